@@ -1,0 +1,1 @@
+//! Whether two pointers may refer to the same memory.

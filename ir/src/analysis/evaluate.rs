@@ -1,0 +1,1 @@
+//! Evaluates operations on constants.

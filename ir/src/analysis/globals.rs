@@ -1,0 +1,1 @@
+//! The global variables that functions and entry points use.

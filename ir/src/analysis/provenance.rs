@@ -1,0 +1,1 @@
+//! Where a pointer may come from.

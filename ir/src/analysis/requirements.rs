@@ -1,0 +1,1 @@
+//! The capabilities and extensions that a module needs.

@@ -1,0 +1,1 @@
+//! The source line and the debug scope of an instruction.

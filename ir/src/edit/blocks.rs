@@ -1,0 +1,1 @@
+//! Splitting, merging and removing blocks, and redirecting edges, with phis kept right.

@@ -1,0 +1,1 @@
+//! Copying functions and blocks with fresh ids.

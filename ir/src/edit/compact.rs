@@ -1,0 +1,1 @@
+//! Renumbering ids.

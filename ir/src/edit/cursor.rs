@@ -1,0 +1,1 @@
+//! A cursor that edits while it walks.

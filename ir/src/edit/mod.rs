@@ -1,0 +1,16 @@
+//! Changing a module. Definitions, def-use chains, types and decorations are current after every call.
+//!
+//! The methods are on [`Module`](crate::Module). They keep the graph consistent, not the module valid.
+
+mod blocks;
+mod clone;
+mod compact;
+mod cursor;
+mod instructions;
+mod intern;
+mod order;
+mod structure;
+
+pub(crate) use intern::Interner;
+pub use {blocks::*, clone::*, compact::*, cursor::*};
+pub use {instructions::is_annotation_target, order::At};
