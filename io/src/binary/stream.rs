@@ -1,0 +1,127 @@
+//! Reads a binary one instruction at a time, and builds no IR.
+
+use super::{ReadError, ReadErrorKind};
+use spirea_ir::decode::{self, Context, Tag};
+use spirea_ir::spec::{ExtSet, HEADER_WORDS, Op, OperandKind};
+use spirea_ir::{Header, Id, IdMap, Text};
+use std::borrow::Cow;
+
+/// The words of the instruction that `rest` starts with. `offset` is its place in the binary.
+#[inline]
+pub(super) fn frame(rest: &[u32], offset: usize) -> Result<&[u32], ReadError> {
+    let (opcode, claimed) = (Op(rest[0] as u16), (rest[0] >> 16) as usize);
+    match rest.get(..claimed) {
+        Some([]) => Err(ReadError::new(offset, ReadErrorKind::ZeroWordCount(opcode))),
+        Some(words) => Ok(words),
+        None => Err(ReadError::new(offset, ReadErrorKind::Truncated { opcode, claimed, left: rest.len() })),
+    }
+}
+
+/// A binary's instructions, each with its operand kinds.
+///
+/// ```
+/// use spirea_io::binary::Stream;
+/// use spirea_ir::spec::{MAGIC, Op};
+///
+/// let words = [MAGIC, 0x0001_0000, 0, 1, 0, 2 << 16 | 17, 1];
+/// let mut stream = Stream::new(&words)?;
+/// while let Some(inst) = stream.next_instruction()? {
+///     assert_eq!((inst.opcode, inst.words), (Op::Capability, &[1][..]));
+/// }
+/// # Ok::<(), spirea_io::ReadError>(())
+/// ```
+pub struct Stream<'a> {
+    header: Header,
+    body: Cow<'a, [u32]>,
+    at: usize,
+    tags: Vec<Tag>,
+    known: Known,
+}
+
+/// One instruction of a [`Stream`].
+#[derive(Clone, Copy, Debug)]
+pub struct RawInstruction<'a> {
+    /// Its place in the binary, in words.
+    pub offset: usize,
+    /// Its opcode.
+    pub opcode: Op,
+    /// Its words after the first.
+    pub words: &'a [u32],
+    /// What each of those is.
+    pub tags: &'a [Tag],
+}
+
+#[derive(Clone, Copy, Default)]
+enum Meaning {
+    #[default]
+    Other,
+    IntType(u32),
+    FloatType(u32),
+    Int(u32),
+    Set(ExtSet),
+}
+
+struct Known(IdMap<Meaning>);
+
+impl Context for Known {
+    fn number_width(&self, ty: Id) -> Option<u32> {
+        if let Meaning::IntType(width) | Meaning::FloatType(width) = self.0[ty] { Some(width) } else { None }
+    }
+
+    fn integer_width_of(&self, value: Id) -> Option<u32> {
+        if let Meaning::Int(width) = self.0[value] { Some(width) } else { None }
+    }
+
+    fn ext_set(&self, import: Id) -> Option<ExtSet> {
+        if let Meaning::Set(set) = self.0[import] { Some(set) } else { None }
+    }
+}
+
+impl Known {
+    #[inline]
+    fn learn(&mut self, inst: RawInstruction<'_>) {
+        let (id, meaning) = match (inst.opcode, inst.words) {
+            (Op::TypeInt, &[id, width, ..]) => (id, Meaning::IntType(width)),
+            (Op::TypeFloat, &[id, width, ..]) => (id, Meaning::FloatType(width)),
+            (Op::ExtInstImport, [id, name @ ..]) => (*id, Meaning::Set(ExtSet::from_import(&Text::new(name).bytes()))),
+            (_, &[ty, id, ..]) if inst.tags[0].kind == OperandKind::IdResultType => match self.0[Id(ty)] {
+                Meaning::IntType(width) => (id, Meaning::Int(width)),
+                _ => return,
+            },
+            _ => return,
+        };
+        self.0[Id(id)] = meaning;
+    }
+}
+
+impl<'a> Stream<'a> {
+    /// Starts on words in either byte order.
+    pub fn new(words: &'a [u32]) -> Result<Self, ReadError> {
+        let (header, body) = super::split_header(words)?;
+        let known = Known(IdMap::with_dense_len(words.len().min(header.bound as usize)));
+        Ok(Self { header, body, at: 0, tags: Vec::new(), known })
+    }
+
+    /// The header.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The next instruction, or `None` at the end. After [`ReadErrorKind::Malformed`] the stream can go on.
+    #[inline]
+    pub fn next_instruction(&mut self) -> Result<Option<RawInstruction<'_>>, ReadError> {
+        let rest @ [first, ..] = &self.body[self.at..] else { return Ok(None) };
+        let (offset, opcode) = (HEADER_WORDS + self.at, Op(*first as u16));
+        let words = &frame(rest, offset)?[1..];
+        self.at += 1 + words.len();
+        if self.tags.len() < words.len() {
+            self.tags.resize(words.len(), Tag::OPAQUE);
+        }
+        let tags = &mut self.tags[..words.len()];
+        decode::decode(opcode, words, tags, &self.known)
+            .map_err(|fault| ReadError::new(offset, ReadErrorKind::Malformed(opcode, fault)))?;
+        let inst = RawInstruction { offset, opcode, words, tags };
+        self.known.learn(inst);
+        Ok(Some(inst))
+    }
+}

@@ -1,0 +1,5 @@
+//! SPIR-V's binary and text forms, into and out of a [`Module`](spirea_ir::Module).
+
+pub mod binary;
+
+pub use binary::{ReadError, is_binary, read_bytes, read_words, write_bytes, write_words};
