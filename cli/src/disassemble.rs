@@ -1,0 +1,12 @@
+//! `spirea dis`.
+
+use crate::Status;
+use anyhow::{Result, bail};
+
+/// Disassemble a module
+#[derive(clap::Args)]
+pub struct Arguments {}
+
+pub fn run(_: &Arguments) -> Result<Status> {
+    bail!("this command is not available yet")
+}

@@ -1,0 +1,119 @@
+//! Runs the rules, phase by phase.
+
+mod context;
+mod dispatch;
+mod stages;
+
+pub(crate) use context::Context;
+pub(crate) use dispatch::{Handler, call};
+pub(crate) use stages::{Limit, Stages};
+
+use crate::rules::GROUPS;
+use crate::{Diagnostic, Options, Report, Rule};
+use spirea_ir::analysis::{Cfg, Dominators, Edges};
+use spirea_ir::spec::Section;
+use spirea_ir::{FunctionRef, InstRef, Module};
+
+/// The outcome of checking one thing: its first error, if it has one.
+pub(crate) type Check<T = ()> = Result<T, Box<Diagnostic>>;
+
+type ModuleCheck = for<'m> fn(&Context<'m>);
+type FunctionCheck = for<'m> fn(&Context<'m>, &Flow<'m>);
+
+/// The rules of one file, and when they run.
+pub(crate) struct Family {
+    pub rules: &'static [&'static Rule],
+    /// Runs on the whole module, in this phase.
+    pub on_module: &'static [(Phase, ModuleCheck)],
+    /// Runs on each instruction with one of the opcodes: on types and constants in [`Phase::Declarations`], and on
+    /// all others in [`Phase::Instructions`]. An instruction's first error is its only one.
+    pub on_instruction: &'static [Handler],
+    /// Runs on each function that has blocks, after its instructions.
+    pub on_function: Option<FunctionCheck>,
+}
+
+impl Family {
+    pub const EMPTY: Self = Self { rules: &[], on_module: &[], on_instruction: &[], on_function: None };
+}
+
+/// The phases, in order. One that has a fatal error is the last, so later ones may rely on its rules.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Phase {
+    /// The header, and words that the grammar cannot explain.
+    Decoding,
+    /// Ids are defined, and instructions are in their places.
+    Layout,
+    /// Types and constants. After it, types are cyclic through pointers alone.
+    Declarations,
+    /// All other instructions, and control flow. Module checks run after those.
+    Instructions,
+    /// Entry points, and whatever spans functions.
+    EntryPoints,
+}
+
+/// A function with its control flow. The memory is reused from one function to the next.
+pub(crate) struct Flow<'m> {
+    pub function: FunctionRef<'m>,
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+}
+
+pub(crate) fn families() -> impl Iterator<Item = &'static Family> {
+    GROUPS.iter().copied().flatten()
+}
+
+/// Checks every rule, and reports each independent error.
+pub fn validate(module: &Module, options: &Options) -> Report {
+    let cx = Context::new(module, options);
+    for phase in [Phase::Decoding, Phase::Layout, Phase::Declarations, Phase::Instructions, Phase::EntryPoints] {
+        match phase {
+            Phase::Declarations => check_declarations(&cx),
+            Phase::Instructions => check_instructions(&cx),
+            Phase::EntryPoints => stages::check_limits(&cx),
+            Phase::Decoding | Phase::Layout => {}
+        }
+        dispatch::module_checks(phase).for_each(|check| check(&cx));
+        if cx.is_halted() {
+            break;
+        }
+    }
+    cx.into_report()
+}
+
+fn is_declaration(inst: InstRef<'_>) -> bool {
+    let opcode = inst.opcode();
+    opcode.is_type() || opcode.is_constant() || opcode == spirea_ir::spec::Op::TypeForwardPointer
+}
+
+fn check_declarations(cx: &Context<'_>) {
+    for inst in cx.module.section(Section::Globals).filter(|&inst| is_declaration(inst)) {
+        if let Err(error) = dispatch::check(cx, inst) {
+            cx.halt();
+            cx.report_at(inst, error);
+        }
+    }
+}
+
+fn check_instructions(cx: &Context<'_>) {
+    let mut flow: Option<Flow<'_>> = None;
+    for inst in cx.module.instructions() {
+        if inst.is_global() && is_declaration(inst) {
+            continue;
+        }
+        if let Err(error) = dispatch::check(cx, inst) {
+            cx.report_at(inst, error);
+        }
+        if inst.opcode() == spirea_ir::spec::Op::FunctionEnd
+            && let Some(function) = inst.function().filter(|function| function.block_bound() > 0)
+        {
+            let flow =
+                flow.get_or_insert_with(|| Flow { function, cfg: Cfg::default(), dominators: Dominators::default() });
+            flow.function = function;
+            flow.cfg.rebuild(function, Edges::Branches);
+            flow.dominators.rebuild(&flow.cfg);
+            if !flow.cfg.is_empty() {
+                dispatch::function_checks().for_each(|check| check(cx, flow));
+            }
+        }
+    }
+}

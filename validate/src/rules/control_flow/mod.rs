@@ -1,0 +1,8 @@
+//! Branches, phis and structured control flow.
+
+use super::prelude::*;
+
+pub(super) const FAMILIES: &[Family] = &[];
+
+#[derive(Default)]
+pub(super) struct State<'m>(std::marker::PhantomData<&'m ()>);

@@ -1,0 +1,8 @@
+//! Entry points, execution modes, interfaces and built-ins.
+
+use super::prelude::*;
+
+pub(super) const FAMILIES: &[Family] = &[];
+
+#[derive(Default)]
+pub(super) struct State<'m>(std::marker::PhantomData<&'m ()>);

@@ -1,0 +1,8 @@
+//! Extended instruction sets.
+
+use super::prelude::*;
+
+pub(super) const FAMILIES: &[Family] = &[];
+
+#[derive(Default)]
+pub(super) struct State<'m>(std::marker::PhantomData<&'m ()>);

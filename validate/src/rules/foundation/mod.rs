@@ -1,0 +1,8 @@
+//! Decoding, layout, ids, capabilities, types, constants and functions.
+
+use super::prelude::*;
+
+pub(super) const FAMILIES: &[Family] = &[];
+
+#[derive(Default)]
+pub(super) struct State<'m>(std::marker::PhantomData<&'m ()>);

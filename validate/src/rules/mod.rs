@@ -1,0 +1,57 @@
+//! The rules, in groups that follow the chapters of the specification.
+
+mod control_flow;
+mod decorations;
+mod entry_points;
+mod extended;
+mod foundation;
+mod images;
+mod memory;
+mod signature;
+mod values;
+
+use crate::engine::Family;
+use std::fmt;
+
+/// Checks on one opcode run in this order.
+pub(crate) const GROUPS: &[&[Family]] = &[
+    foundation::FAMILIES,
+    memory::FAMILIES,
+    values::FAMILIES,
+    images::FAMILIES,
+    extended::FAMILIES,
+    decorations::FAMILIES,
+    control_flow::FAMILIES,
+    entry_points::FAMILIES,
+];
+
+/// What each group keeps between its checks.
+#[derive(Default)]
+pub(crate) struct State<'m> {
+    foundation: foundation::State<'m>,
+    memory: memory::State<'m>,
+    values: values::State<'m>,
+    images: images::State<'m>,
+    extended: extended::State<'m>,
+    decorations: decorations::State<'m>,
+    control_flow: control_flow::State<'m>,
+    entry_points: entry_points::State<'m>,
+}
+
+/// Lists alternatives: `A`, `A or B`, `A, B or C`.
+pub(crate) fn one_of<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    let last = items.pop().unwrap_or_default();
+    if items.is_empty() { last } else { format!("{} or {last}", items.join(", ")) }
+}
+
+/// What a file of rules needs.
+mod prelude {
+    pub(crate) use super::one_of;
+    pub(crate) use crate::engine::{Check, Context, Family, Flow, Limit, Phase, Stages};
+    pub(crate) use spirea_ir::spec::*;
+    pub(crate) use spirea_ir::{
+        BlockRef, Class, Constant, Contents, DecorationRef, EntryPoint, FunctionRef, Id, IdMap, IdRef, InstRef,
+        Operand, Type, TypeKind, view,
+    };
+}
