@@ -1,8 +1,19 @@
 //! Decoding, layout, ids, capabilities, types, constants and functions.
 
-use super::prelude::*;
+mod capabilities;
+mod decoding;
+mod ids;
+mod layout;
+mod opcodes;
+mod walk;
 
-pub(super) const FAMILIES: &[Family] = &[];
+use super::prelude::*;
+use std::cell::RefCell;
+
+pub(super) const FAMILIES: &[Family] =
+    &[decoding::FAMILY, walk::FAMILY, layout::FAMILY, ids::FAMILY, capabilities::FAMILY];
 
 #[derive(Default)]
-pub(super) struct State<'m>(std::marker::PhantomData<&'m ()>);
+pub(super) struct State<'m> {
+    crossings: RefCell<ids::Crossings<'m>>,
+}

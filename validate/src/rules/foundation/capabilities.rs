@@ -1,0 +1,74 @@
+//! What needs a capability, an extension or a version has it.
+
+use crate::rules::prelude::*;
+use spirea_ir::analysis::requirements::{self, Feature, Need, Requirement};
+
+rules! {
+    CAPABILITY = "capability/missing", "Capability", "The module declares a capability that enables each instruction, operand and type that it uses.", "VUID-StandaloneSpirv-None-12295";
+    EXTENSION = "capability/missing-extension", "Extending SPIR-V", "What is not part of the module's version of SPIR-V comes from an extension that the module declares.";
+    VERSION = "capability/version", "Unified Specification", "Each instruction, operand and extension exists in the module's version of SPIR-V.";
+    RESERVED = "capability/reserved", "Instructions", "No reserved instruction is used.";
+}
+
+pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
+
+const SIXTEEN_BIT_STORAGE: Need = Need::Any {
+    capabilities: &[
+        Capability::StorageBuffer16BitAccess,
+        Capability::StoragePushConstant16,
+        Capability::StorageInputOutput16,
+    ],
+    extensions: &[],
+    since: None,
+};
+
+/// The needs that have been reported. One declaration would meet them at every use.
+#[derive(Default)]
+pub(super) struct Gates(Vec<Need>);
+
+impl Gates {
+    pub fn check<'m>(&mut self, cx: &Context<'m>, inst: InstRef<'m>) {
+        requirements::visit(inst, |requirement| {
+            if !requirement.need.is_met(cx.module) {
+                self.report(cx, requirement);
+            }
+        });
+        // Vulkan has rounding modes only for conversions into 16-bit storage.
+        if cx.vulkan
+            && let Some(decoration) = inst.cast::<view::Decorate>().map(view::Decorate::decoration)
+            && decoration.value == Decoration::FPRoundingMode
+            && !SIXTEEN_BIT_STORAGE.is_met(cx.module)
+        {
+            let feature = Feature::Enumerant(OperandKind::Decoration, decoration.value.0);
+            self.report(cx, Requirement { inst, operand: decoration.operand(), feature, need: SIXTEEN_BIT_STORAGE });
+        }
+    }
+
+    #[cold]
+    fn report<'m>(&mut self, cx: &Context<'m>, requirement: Requirement<'m>) {
+        let need = requirement.need;
+        let same_fix = |known: &Need| {
+            *known == need
+                || known.capabilities().first().is_some_and(|first| need.capabilities().contains(first))
+                || known.extensions().first().is_some_and(|first| need.extensions().contains(first))
+        };
+        if self.0.iter().any(same_fix) {
+            return;
+        }
+        self.0.push(need);
+
+        let (rule, help) = match (need.capabilities(), need.extensions(), need.first_version()) {
+            ([capability, ..], ..) => (&CAPABILITY, Some(format!("declare `OpCapability {capability}`"))),
+            (_, [extension, ..], _) => (&EXTENSION, Some(format!("declare `OpExtension \"{extension}\"`"))),
+            (.., Some(first)) => (&VERSION, Some(format!("the module is SPIR-V {}; compile for {first}", cx.version))),
+            _ if matches!(need, Need::Until(_)) => (&VERSION, Some(format!("the module is SPIR-V {}", cx.version))),
+            _ => (&RESERVED, None),
+        };
+        let mut error = match requirement.operand {
+            Some(operand) => error!(*rule, operand, "{requirement}"),
+            None => error!(*rule, requirement.inst, "{requirement}"),
+        };
+        error.help = help;
+        cx.report(Err(error.vuid(matches!(requirement.feature, Feature::Vector(_)).then_some("12295"))));
+    }
+}

@@ -1,0 +1,152 @@
+//! What the walk needs to know about each opcode, in one table that is built at compile time.
+
+use crate::rules::prelude::*;
+use spirea_ir::analysis::requirements;
+
+#[derive(Clone, Copy)]
+pub(super) struct Traits {
+    pub placement: Placement,
+    /// Whether it needs a capability, an extension or a version, whatever its enumerants.
+    pub gated: bool,
+    /// The operands that may name an id that is defined later.
+    pub forward: Positions,
+    /// The operands that need not be values.
+    pub untyped: Positions,
+}
+
+/// Where an instruction may stand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Placement {
+    Block,
+    Section(Section),
+    /// Among the globals, or in a block.
+    GlobalOrBlock,
+    /// It opens or closes something, or has a rule of its own.
+    Special,
+}
+
+/// A set of positions among an instruction's words. The highest bit stands for all later ones too.
+#[derive(Clone, Copy)]
+pub(super) struct Positions(u16);
+
+impl Positions {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(!0);
+
+    pub const fn only(position: u32) -> Self {
+        Self(1 << position)
+    }
+
+    pub const fn from(position: u32) -> Self {
+        Self(!0 << position)
+    }
+
+    #[inline]
+    pub fn contains(self, position: u16) -> bool {
+        self.0 >> position.min(15) & 1 != 0
+    }
+}
+
+impl Traits {
+    #[inline]
+    pub fn of(opcode: Op) -> Self {
+        static TABLE: [Traits; Op::COUNT] = {
+            let mut table = [Traits::compute(Op::Nop); Op::COUNT];
+            let mut row = 0;
+            while row < Op::COUNT {
+                table[row] = Traits::compute(Op(Op::all()[row].opcode as u16));
+                row += 1;
+            }
+            table
+        };
+        TABLE[opcode.row().unwrap_or(0)]
+    }
+
+    const fn compute(opcode: Op) -> Self {
+        Self {
+            placement: placement(opcode),
+            gated: requirements::is_gated(opcode),
+            forward: forward(opcode),
+            untyped: untyped(opcode),
+        }
+    }
+}
+
+const fn placement(opcode: Op) -> Placement {
+    match opcode {
+        Op::Function | Op::FunctionParameter | Op::FunctionEnd | Op::Label => Placement::Special,
+        Op::GraphARM | Op::GraphEntryPointARM | Op::GraphEndARM => Placement::Special,
+        Op::GraphInputARM | Op::GraphSetOutputARM => Placement::Special,
+        _ if opcode.is_terminator() || opcode.is_line() || opcode.is_ext_inst() => Placement::Special,
+        Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR => Placement::GlobalOrBlock,
+        // The specification has it among the globals, but `spirv-val` takes it only in a block.
+        Op::ConstantPipeStorage => Placement::GlobalOrBlock,
+        Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {
+            Placement::Section(Section::Globals)
+        }
+        Op::TypeForwardPointer | Op::AsmTargetINTEL | Op::AsmINTEL => Placement::Section(Section::Globals),
+        _ if opcode.is_type() || opcode.is_constant() => Placement::Section(Section::Globals),
+        _ => match opcode.section() {
+            Section::Globals => Placement::Block,
+            section => Placement::Section(section),
+        },
+    }
+}
+
+const fn forward(opcode: Op) -> Positions {
+    match opcode {
+        Op::Branch | Op::SelectionMerge | Op::LoopMerge => Positions::ALL,
+        Op::BranchConditional | Op::Switch | Op::GroupDecorate | Op::GroupMemberDecorate => Positions::from(1),
+        Op::Phi | Op::ExtInstWithForwardRefsKHR => Positions::from(2),
+        Op::TypeForwardPointer | Op::GraphEntryPointARM => Positions::only(0),
+        Op::Source => Positions::NONE,
+        _ if (opcode.section() as u8) < Section::Globals as u8 => Positions::ALL,
+        _ => function_operands(opcode),
+    }
+}
+
+/// The operands that name a function to call.
+pub(super) const fn function_operands(opcode: Op) -> Positions {
+    match opcode {
+        Op::FunctionCall
+        | Op::ConstantFunctionPointerINTEL
+        | Op::GetKernelWorkGroupSize
+        | Op::GetKernelPreferredWorkGroupSizeMultiple
+        | Op::GetKernelMaxNumSubgroups => Positions::only(2),
+        Op::GetKernelNDrangeSubGroupCount
+        | Op::GetKernelNDrangeMaxSubGroupSize
+        | Op::GetKernelLocalSizeForSubgroupCount
+        | Op::CooperativeMatrixPerElementOpNV => Positions::only(3),
+        Op::CooperativeMatrixReduceNV => Positions::only(4),
+        Op::CooperativeMatrixLoadTensorNV => Positions::from(7),
+        Op::EnqueueKernel => Positions::only(8),
+        _ => Positions::NONE,
+    }
+}
+
+const fn untyped(opcode: Op) -> Positions {
+    match opcode {
+        Op::Branch | Op::SelectionMerge | Op::LoopMerge | Op::Line | Op::TypeForwardPointer => Positions::ALL,
+        Op::BranchConditional | Op::Switch => Positions::from(1),
+        Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => Positions::ALL,
+        Op::AbortKHR => Positions::only(0),
+        Op::ExtInst
+        | Op::ExtInstWithForwardRefsKHR
+        | Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR
+        | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR
+        | Op::UntypedArrayLengthKHR
+        | Op::UntypedImageTexelPointerEXT
+        | Op::UntypedVariableLengthArrayINTEL
+        | Op::CooperativeMatrixLengthKHR
+        | Op::CooperativeMatrixLengthNV
+        | Op::ConstantSizeOfEXT
+        | Op::SizeOf
+        | Op::IsNodePayloadValidAMDX => Positions::only(2),
+        Op::Function | Op::UntypedVariableKHR => Positions::only(3),
+        Op::AsmINTEL => Positions::from(2),
+        _ if opcode.is_type() || (opcode.section() as u8) < Section::Globals as u8 => Positions::ALL,
+        _ => Positions::NONE,
+    }
+}
