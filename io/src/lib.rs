@@ -1,5 +1,7 @@
 //! SPIR-V's binary and text forms, into and out of a [`Module`](spirea_ir::Module).
 
 pub mod binary;
+mod text;
 
 pub use binary::{ReadError, is_binary, read_bytes, read_words, write_bytes, write_words};
+pub use text::assemble::{AssembleError, AssembleErrors, AssembleOptions, Parsed, SourceMap, assemble, parse};

@@ -1,0 +1,99 @@
+//! Gives each `%name` its number.
+
+use super::lexer::{Kind, Lexer};
+use crate::text::integer;
+use foldhash::HashMap;
+use spirea_ir::Id;
+
+/// Names get numbers from 1, in the order in which they first appear.
+pub struct Ids<'t> {
+    text: &'t [u8],
+    preserve_numeric: bool,
+    /// The ids of names that are small decimal numbers, which most generated text consists of; 0 if unseen.
+    numbered: Vec<u32>,
+    named: HashMap<&'t [u8], u32>,
+    /// The preserved numbers that have not been passed yet, highest first. They are sought when a name needs a gap.
+    reserved: Option<Vec<u32>>,
+    last: u32,
+    bound: u32,
+}
+
+/// The value of at most eight decimal digits with no leading zero.
+#[inline]
+fn plain_decimal(name: &[u8]) -> Option<usize> {
+    let ([b'1'..=b'9', ..], ..=8) = (name, name.len()) else { return None };
+    name.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + usize::from(byte - b'0')))
+}
+
+impl<'t> Ids<'t> {
+    pub fn new(text: &'t [u8], preserve_numeric: bool) -> Self {
+        let numbered = if preserve_numeric { Vec::new() } else { vec![0; text.len() / 16] };
+        let named = HashMap::with_capacity_and_hasher((text.len() / 64).min(1024), Default::default());
+        Self { text, preserve_numeric, numbered, named, reserved: None, last: 0, bound: 1 }
+    }
+
+    pub fn bound(&self) -> u32 {
+        self.bound.max(self.last + 1)
+    }
+
+    /// The id of a name, given without its `%`. `None` if that is no valid name.
+    #[inline]
+    pub fn get(&mut self, name: &'t [u8]) -> Option<u32> {
+        let Some(id) = plain_decimal(name).and_then(|number| self.numbered.get_mut(number)) else {
+            return self.get_named(name);
+        };
+        if *id == 0 {
+            self.last += 1;
+            *id = self.last;
+        }
+        Some(*id)
+    }
+
+    fn get_named(&mut self, name: &'t [u8]) -> Option<u32> {
+        if self.preserve_numeric
+            && let Some(id) = Self::numeric(name)
+        {
+            self.bound = self.bound.max(id.wrapping_add(1));
+            return Some(id);
+        }
+        if let Some(&id) = self.named.get(name) {
+            return Some(id);
+        }
+        if name.is_empty() || !name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+            return None;
+        }
+        self.last += 1;
+        if self.preserve_numeric {
+            let reserved = self.reserved.get_or_insert_with(|| Self::all_numeric(self.text));
+            while let Some(number) = reserved.pop_if(|number| *number <= self.last) {
+                self.last += u32::from(number == self.last);
+            }
+        }
+        self.named.insert(name, self.last);
+        Some(self.last)
+    }
+
+    fn numeric(name: &[u8]) -> Option<u32> {
+        name.first().filter(|first| first.is_ascii_digit()).and_then(|_| integer::parse_word(name))
+    }
+
+    fn all_numeric(text: &[u8]) -> Vec<u32> {
+        let mut lexer = Lexer::new(text, 0);
+        let tokens = std::iter::repeat_with(|| lexer.next()).take_while(|token| token.kind != Kind::End);
+        let ids = tokens.filter(|token| matches!(token.kind, Kind::Id | Kind::Result));
+        let mut numbers: Vec<_> = ids.filter_map(|token| Self::numeric(&text[token.start + 1..token.end])).collect();
+        numbers.sort_unstable_by_key(|&number| std::cmp::Reverse(number));
+        numbers
+    }
+
+    /// Calls `visit` for each id whose name is not its own number, in no particular order.
+    pub fn for_each_spelling(&self, mut visit: impl FnMut(Id, &str)) {
+        let mut digits = itoa::Buffer::new();
+        for (number, &id) in (0..).zip(&self.numbered).filter(|&(number, &id)| id != 0 && id != number) {
+            visit(Id(id), digits.format::<u32>(number));
+        }
+        for (name, &id) in self.named.iter().filter(|&(name, &id)| plain_decimal(name) != Some(id as usize)) {
+            visit(Id(id), &String::from_utf8_lossy(name));
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What earlier instructions say about how the literals of later ones are spelt.
+
+use super::float::FloatFormat;
+use spirea_ir::spec::{ExtSet, FPEncoding, Op};
+use spirea_ir::{Id, IdMap, Text};
+use std::fmt;
+
+/// The type of a literal number. Widths saturate.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum NumberType {
+    Integer {
+        width: u8,
+        signed: bool,
+    },
+    Float(FloatFormat),
+    /// A floating-point type whose values have no spelling.
+    OtherFloat,
+}
+
+impl NumberType {
+    pub const U32: Self = Self::Integer { width: 32, signed: false };
+    pub const I32: Self = Self::Integer { width: 32, signed: true };
+    pub const F32: Self = Self::Float(FloatFormat::Single);
+
+    /// The type that an instruction declares, given its words after the first.
+    pub fn declared(opcode: Op, words: &[u32]) -> Option<Self> {
+        match (opcode, words) {
+            (Op::TypeInt, &[_, width, signedness, ..]) => {
+                Some(Self::Integer { width: width.try_into().unwrap_or(u8::MAX), signed: signedness != 0 })
+            }
+            (Op::TypeFloat, &[_, width, ref encoding @ ..]) => {
+                let format = FloatFormat::of(width, encoding.first().copied().map(FPEncoding));
+                Some(format.map_or(Self::OtherFloat, Self::Float))
+            }
+            _ => None,
+        }
+    }
+
+    /// How many words a literal takes, if literals of this type can be spelt.
+    pub fn words(self) -> Option<usize> {
+        match self {
+            Self::Integer { width: 33..=64, .. } | Self::Float(FloatFormat::Double) => Some(2),
+            Self::Integer { width: 65.., .. } | Self::OtherFloat => None,
+            _ => Some(1),
+        }
+    }
+}
+
+impl fmt::Display for NumberType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Integer { width, signed: true } => write!(f, "a signed {width}-bit integer"),
+            Self::Integer { width, signed: false } => write!(f, "an unsigned {width}-bit integer"),
+            Self::Float(format) => write!(f, "a floating-point number of type {}", format.name()),
+            Self::OtherFloat => f.write_str("a floating-point number"),
+        }
+    }
+}
+
+/// What is known about one id.
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+pub enum Meaning {
+    #[default]
+    Other,
+    /// An integer or floating-point type.
+    NumberType(NumberType),
+    OtherType,
+    /// A value of an integer or floating-point type.
+    Number(NumberType),
+    Set(ExtSet),
+    /// Its definition had an error, which is not to be reported again at each use.
+    Broken,
+}
+
+impl Meaning {
+    /// The id that an instruction defines and its meaning, if it has one. `meaning_of` is asked for the result type.
+    #[inline]
+    pub fn defined_by(opcode: Op, words: &[u32], meaning_of: impl FnOnce(Id) -> Self) -> Option<(Id, Self)> {
+        let first = Id(*words.first()?);
+        if opcode.info()?.has_result_type() {
+            let meaning = match meaning_of(first) {
+                Self::NumberType(ty) => Self::Number(ty),
+                Self::Broken => Self::Broken,
+                _ => return None,
+            };
+            Some((Id(*words.get(1)?), meaning))
+        } else if opcode == Op::ExtInstImport {
+            Some((first, Self::Set(ExtSet::from_import(&Text::new(&words[1..]).bytes()))))
+        } else {
+            let ty = || NumberType::declared(opcode, words).map_or(Self::OtherType, Self::NumberType);
+            opcode.is_type().then(|| (first, ty()))
+        }
+    }
+}
+
+/// The meaning of each id that has been defined so far.
+pub type Meanings = IdMap<Meaning>;
