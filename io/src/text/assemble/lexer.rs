@@ -99,7 +99,7 @@ impl<'t> Lexer<'t> {
     #[inline(always)]
     fn skip_blanks(&mut self) {
         self.at += usize::from(self.byte(self.at) == b' ');
-        if matches!(self.byte(self.at), ..=b' ' | b';') {
+        if matches!(self.byte(self.at), 0..=b' ' | b';') {
             self.at = self.blanks_end(self.at);
         }
     }

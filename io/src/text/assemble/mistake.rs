@@ -202,7 +202,7 @@ pub fn foreign_input(text: &[u8]) -> Option<Mistake> {
     let (why, help) = match text {
         _ if crate::is_binary(text) => ("this is a SPIR-V binary, not assembly", "`spirea dis` turns it into assembly"),
         [b'D', b'X', b'B', b'C', ..] => ("this seems to be a DirectX shader, not SPIR-V", "give DXC the flag `-spirv`"),
-        [0, 1.., 0, 1.., ..] | [1.., 0, 1.., 0, ..] => {
+        [0, 1..=255, 0, 1..=255, ..] | [1..=255, 0, 1..=255, 0, ..] => {
             ("this seems to be UTF-16 with no byte-order mark", "save it as UTF-8")
         }
         _ if text.contains(&0) => ("this is binary data without SPIR-V's magic number", "check where it came from"),
