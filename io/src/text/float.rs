@@ -2,8 +2,9 @@
 //!
 //! Infinities and NaNs are hex floats whose exponent is one above the largest finite one, such as `0x1.8p+128`.
 
-use super::integer::{NumberError, split_sign};
+use super::integer::{self, NumberError, split_sign};
 use spirea_ir::spec::FPEncoding;
+use std::io::Write;
 
 /// A floating-point type whose values can be spelt.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -102,6 +103,19 @@ impl Binary {
         let append = |sum: i64, &byte| Some((sum * 10 + i64::from(char::from(byte).to_digit(10)?)).min(1 << 40));
         let size = power.iter().try_fold(0, append).filter(|_| !power.is_empty())?;
         Some(Self::new(negative, whole, if shrinks { scale - size } else { scale + size }))
+    }
+
+    fn write_hex(self, out: &mut Vec<u8>) {
+        out.extend(self.negative.then_some(b'-'));
+        out.extend_from_slice(if self.significand == 0 { b"0x0" } else { b"0x1" });
+        let mut fraction = self.significand << 1;
+        out.extend((fraction != 0).then_some(b'.'));
+        while fraction != 0 {
+            out.push(b"0123456789abcdef"[(fraction >> 60) as usize]);
+            fraction <<= 4;
+        }
+        out.extend_from_slice(if self.exponent < 0 { b"p" } else { b"p+" });
+        integer::write(out, self.exponent);
     }
 }
 
@@ -221,5 +235,45 @@ impl FloatFormat {
         } else {
             Ok(if number.negative { count.wrapping_neg() & 0xFF } else { count })
         }
+    }
+
+    /// Appends a spelling that [`Self::parse`] reads back as the same bits. Bits above the width are ignored.
+    pub fn write(self, out: &mut Vec<u8>, bits: u64) {
+        let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
+        match self {
+            Self::Single if single.is_normal() || single == 0.0 => write_decimal(out, single.into(), 9),
+            Self::Double if double.is_normal() || double == 0.0 => write_decimal(out, double, 17),
+            Self::E8M0 => Binary::new(false, 1, i64::from(bits as u8) - 127).write_hex(out),
+            Self::MxInt8 => Binary::new((bits as i8) < 0, (bits as i8).unsigned_abs().into(), -6).write_hex(out),
+            _ => self.layout().decode(bits).write_hex(out),
+        }
+    }
+}
+
+/// Appends a finite number as C's `%.*g` does.
+fn write_decimal(out: &mut Vec<u8>, value: f64, precision: usize) {
+    out.extend(value.is_sign_negative().then_some(b'-'));
+    let value = value.abs();
+    if value < 1e9 && f64::from(value as u32) == value {
+        return integer::write(out, value as u32);
+    }
+    let start = out.len();
+    write!(out, "{value:.*e}", precision - 1).expect("a vector takes any write");
+    let (negative, power) = split_sign(&out[start + precision + 2..]);
+    let power = power.iter().fold(0, |sum, digit| sum * 10 + usize::from(digit - b'0'));
+    let is_plain = if negative { power <= 4 } else { power < precision };
+    out.truncate(start + precision + 1);
+    if is_plain && negative {
+        out[start + 1] = out[start];
+        out.splice(start..=start, b"0.000"[..=power].iter().copied());
+    } else if is_plain {
+        out[start + 1..start + power + 2].rotate_left(1);
+    }
+    while out.pop_if(|digit| *digit == b'0').is_some() {}
+    out.pop_if(|point| *point == b'.');
+    if !is_plain {
+        out.extend_from_slice(if negative { b"e-" } else { b"e+" });
+        out.extend((power < 10).then_some(b'0'));
+        integer::write(out, power);
     }
 }

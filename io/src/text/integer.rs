@@ -51,3 +51,16 @@ pub fn parse(text: &[u8], width: u8, signed: bool) -> Result<u64, NumberError> {
 pub fn parse_word(text: &[u8]) -> Option<u32> {
     parse(text, 32, false).ok().map(|number| number as u32)
 }
+
+/// The value of at most eight decimal digits with no leading zero.
+#[inline]
+pub fn plain_decimal(name: &[u8]) -> Option<u32> {
+    let ([b'1'..=b'9', ..], ..=8) = (name, name.len()) else { return None };
+    name.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + u32::from(byte - b'0')))
+}
+
+/// Appends a number in decimal.
+#[inline]
+pub fn write(out: &mut Vec<u8>, number: impl itoa::Integer) {
+    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+}

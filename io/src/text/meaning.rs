@@ -1,6 +1,7 @@
 //! What earlier instructions say about how the literals of later ones are spelt.
 
 use super::float::FloatFormat;
+use super::integer;
 use spirea_ir::spec::{ExtSet, FPEncoding, Op};
 use spirea_ir::{Id, IdMap, Text};
 use std::fmt;
@@ -43,6 +44,21 @@ impl NumberType {
             Self::Integer { width: 65.., .. } | Self::OtherFloat => None,
             _ => Some(1),
         }
+    }
+
+    /// Appends the literal with these words. `None`, with nothing written, if it has no spelling.
+    pub fn write(self, out: &mut Vec<u8>, words: &[u32]) -> Option<()> {
+        let (bits, extended) = match (words, self.words()?) {
+            (&[word], 1) => (u64::from(word), i64::from(word as i32)),
+            (&[low, high], 2) => (u64::from(high) << 32 | u64::from(low), i64::from(high) << 32 | i64::from(low)),
+            _ => return None,
+        };
+        match self {
+            Self::Float(format) => format.write(out, bits),
+            Self::Integer { signed: true, .. } => integer::write(out, extended),
+            _ => integer::write(out, bits),
+        }
+        Some(())
     }
 }
 

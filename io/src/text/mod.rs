@@ -1,7 +1,9 @@
 //! The text form.
 
 pub mod assemble;
+pub mod disassemble;
 mod float;
+pub mod hex;
 mod integer;
 mod meaning;
 

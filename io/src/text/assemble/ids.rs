@@ -1,7 +1,7 @@
 //! Gives each `%name` its number.
 
 use super::lexer::{Kind, Lexer};
-use crate::text::integer;
+use crate::text::integer::{self, plain_decimal};
 use foldhash::HashMap;
 use spirea_ir::Id;
 
@@ -18,13 +18,6 @@ pub struct Ids<'t> {
     bound: u32,
 }
 
-/// The value of at most eight decimal digits with no leading zero.
-#[inline]
-fn plain_decimal(name: &[u8]) -> Option<usize> {
-    let ([b'1'..=b'9', ..], ..=8) = (name, name.len()) else { return None };
-    name.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + usize::from(byte - b'0')))
-}
-
 impl<'t> Ids<'t> {
     pub fn new(text: &'t [u8], preserve_numeric: bool) -> Self {
         let numbered = if preserve_numeric { Vec::new() } else { vec![0; text.len() / 16] };
@@ -39,7 +32,7 @@ impl<'t> Ids<'t> {
     /// The id of a name, given without its `%`. `None` if that is no valid name.
     #[inline]
     pub fn get(&mut self, name: &'t [u8]) -> Option<u32> {
-        let Some(id) = plain_decimal(name).and_then(|number| self.numbered.get_mut(number)) else {
+        let Some(id) = plain_decimal(name).and_then(|number| self.numbered.get_mut(number as usize)) else {
             return self.get_named(name);
         };
         if *id == 0 {
@@ -92,7 +85,7 @@ impl<'t> Ids<'t> {
         for (number, &id) in (0..).zip(&self.numbered).filter(|&(number, &id)| id != 0 && id != number) {
             visit(Id(id), digits.format::<u32>(number));
         }
-        for (name, &id) in self.named.iter().filter(|&(name, &id)| plain_decimal(name) != Some(id as usize)) {
+        for (name, &id) in self.named.iter().filter(|&(name, &id)| plain_decimal(name) != Some(id)) {
             visit(Id(id), &String::from_utf8_lossy(name));
         }
     }

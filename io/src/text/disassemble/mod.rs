@@ -1,0 +1,202 @@
+//! The disassembler.
+
+mod blocks;
+mod format;
+mod listing;
+mod names;
+mod printer;
+
+pub use printer::{PrintedInstruction, Printer};
+
+use super::meaning::{Meaning, Meanings};
+use crate::binary::{RawInstruction, ReadError, ReadErrorKind, Stream};
+use format::Scope;
+use listing::Listing;
+use names::Names;
+use spirea_ir::decode::Tag;
+use spirea_ir::spec::{HEADER_WORDS, MAGIC, Op};
+use spirea_ir::{Fault, Id};
+use std::borrow::Cow;
+use std::fmt;
+
+/// How ids are shown.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+pub enum IdStyle {
+    /// By names made from `OpName`, built-ins, types and values: `%color`, `%v4float`, `%uint_3`.
+    #[default]
+    Friendly,
+    /// By number.
+    Raw,
+    /// As the assembly that the module was parsed from wrote them, and otherwise by number. This is for people to
+    /// read: after edits, a new id's number may be what another id was written as.
+    Spelled,
+}
+
+/// How a module is shown. The default is that of `spirea dis`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct DisassembleOptions {
+    /// How ids are shown.
+    pub ids: IdStyle,
+    /// Whether the header leads, as comments.
+    pub header: bool,
+    /// Whether opcodes are aligned in one column.
+    pub indent: bool,
+    /// Whether blocks are indented by their depth in structured control flow.
+    pub nested_indent: bool,
+    /// Whether blocks are put in the order of structured control flow.
+    pub reorder_blocks: bool,
+    /// Whether each line ends with the instruction's offset in bytes.
+    pub offsets: bool,
+    /// Whether sections get headings, and definitions list their decorations.
+    pub comments: bool,
+    /// Whether ANSI colours are used.
+    pub color: bool,
+    /// Whether an unknown opcode, extended instruction or enumerant gives `OpUnknown` instead of an error.
+    pub unknown_opcodes: bool,
+}
+
+impl Default for DisassembleOptions {
+    fn default() -> Self {
+        Self {
+            ids: IdStyle::Friendly,
+            header: true,
+            indent: true,
+            nested_indent: false,
+            reorder_blocks: false,
+            offsets: false,
+            comments: false,
+            color: false,
+            unknown_opcodes: false,
+        }
+    }
+}
+
+/// Assembly text. Strings keep their bytes, so it need not be UTF-8; its `Display` replaces what is not.
+#[derive(Clone, PartialEq, Eq, Default)]
+pub struct Disassembly(Vec<u8>);
+
+impl Disassembly {
+    /// The exact text.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The exact text.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.0
+    }
+}
+
+impl fmt::Display for Disassembly {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&String::from_utf8_lossy(&self.0))
+    }
+}
+
+impl fmt::Debug for Disassembly {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// A binary could not be decoded to its end.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct DisassembleError {
+    /// The text of all that came before the fault.
+    pub partial: Disassembly,
+    /// The fault.
+    pub cause: ReadError,
+}
+
+impl fmt::Display for DisassembleError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.cause.fmt(f)
+    }
+}
+
+impl std::error::Error for DisassembleError {}
+
+/// What one walk over a module's instructions, without decoding them, finds out about its ids.
+struct Survey {
+    meanings: Meanings,
+    names: Names,
+    friendly: bool,
+}
+
+impl Survey {
+    fn new<'w>(instructions: impl Iterator<Item = (Op, &'w [u32])>, dense_ids: usize, friendly: bool) -> Self {
+        let mut meanings = Meanings::with_dense_len(dense_ids);
+        let mut names = if friendly { Names::new(dense_ids) } else { Names::default() };
+        for (opcode, words) in instructions {
+            if let Some((id, meaning)) = Meaning::defined_by(opcode, words, |ty| meanings[ty]) {
+                meanings[id] = meaning;
+            }
+            if friendly {
+                names.learn(opcode, words, &meanings);
+            }
+        }
+        Self { meanings, names, friendly }
+    }
+}
+
+impl Scope for Survey {
+    #[inline]
+    fn meaning(&self, id: Id) -> Meaning {
+        self.meanings[id]
+    }
+
+    #[inline]
+    fn name(&self, id: Id) -> Option<&[u8]> {
+        if self.friendly { self.names.get(id) } else { None }
+    }
+}
+
+/// The opcode and the operand words of each instruction, for as long as the word counts add up.
+fn frames(mut rest: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
+    std::iter::from_fn(move || {
+        let (&first, words) = rest.split_off(..(rest.first()? >> 16) as usize)?.split_first()?;
+        Some((Op(first as u16), words))
+    })
+}
+
+/// Turns a binary, in either byte order, into assembly. The module need not be valid, and no IR is built.
+///
+/// ```
+/// use spirea_io::{DisassembleOptions, assemble, disassemble};
+///
+/// let words = assemble(b"%1 = OpTypeFloat 32  %2 = OpConstant %1 -0.5", &Default::default())?;
+/// let text = disassemble(&words, &DisassembleOptions { header: false, indent: false, ..Default::default() })?;
+/// assert_eq!(text.to_string(), "%float = OpTypeFloat 32\n%float_n0_5 = OpConstant %float -0.5\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<Disassembly, DisassembleError> {
+    let swapped = words.first() == Some(&MAGIC.swap_bytes());
+    let words: Cow<_> = if swapped { words.iter().map(|word| word.swap_bytes()).collect() } else { words.into() };
+    let mut stream =
+        Stream::new(&words).map_err(|cause| DisassembleError { partial: Disassembly::default(), cause })?;
+    let dense_ids = words.len().min(stream.header().bound as usize);
+    let survey = Survey::new(frames(&words[HEADER_WORDS..]), dense_ids, options.ids == IdStyle::Friendly);
+    let mut listing = Listing::new(&survey, *options, words.len() * 14);
+    listing.header(stream.header());
+    loop {
+        match stream.next_instruction() {
+            Ok(Some(inst)) => listing.push(inst),
+            Ok(None) => return Ok(listing.finish()),
+            Err(error @ ReadError { offset, .. }) if options.unknown_opcodes && error.is_newer_than_grammar() => {
+                for (opcode, words) in frames(&words[offset..]).take(1) {
+                    listing.push(RawInstruction { offset, opcode, words, tags: &vec![Tag::OPAQUE; words.len()] });
+                }
+            }
+            Err(cause) => return Err(DisassembleError { partial: listing.finish(), cause }),
+        }
+    }
+}
+
+impl ReadError {
+    /// Whether the cause is an opcode, an enumerant or an extended instruction that a later grammar might have.
+    pub fn is_newer_than_grammar(&self) -> bool {
+        use Fault::{UnknownEnumerant, UnknownExtInst, UnknownOpcode, UnknownSpecOperation};
+        let ReadErrorKind::Malformed(_, fault) = self.kind else { return false };
+        matches!(fault, UnknownOpcode(_) | UnknownEnumerant(..) | UnknownExtInst(..) | UnknownSpecOperation(_))
+    }
+}

@@ -1,0 +1,261 @@
+//! Friendly names: `%v4float`, `%uint_3`, `%gl_Position`, and those that `OpName` gives.
+
+use crate::text::float::FloatFormat;
+use crate::text::integer;
+use crate::text::meaning::{Meaning, Meanings, NumberType};
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use spirea_ir::spec::{BuiltIn, Decoration, Enumerant, Op, OperandKind};
+use spirea_ir::{Id, IdMap, Text};
+use std::hash::BuildHasher;
+
+/// An id whose name would be longer keeps its number. Names of types can double with each level.
+const LONGEST_NAME: usize = 4096;
+/// No more names are given once they take this many bytes together.
+const ALL_NAMES: usize = 1 << 28;
+
+/// A place in [`Names::bytes`].
+#[derive(Clone, Copy, Default)]
+struct Name {
+    start: u32,
+    length: u16,
+    /// Whether the id has its name, or has settled for its number.
+    settled: bool,
+}
+
+impl Name {
+    #[inline]
+    fn of(self, bytes: &[u8]) -> &[u8] {
+        &bytes[self.start as usize..][..self.length.into()]
+    }
+}
+
+/// Names are given in the module's order. The first name of an id stays, and a name that is taken gets a suffix.
+#[derive(Default)]
+pub struct Names {
+    bytes: Vec<u8>,
+    by_id: IdMap<Name>,
+    /// Each name in use, with the first suffix that has not been tried on it.
+    taken: HashTable<(Name, u32)>,
+    hasher: RandomState,
+    /// Whether some name is a number, which an id without a name could collide with.
+    has_numbers: bool,
+}
+
+impl Names {
+    pub fn new(dense_ids: usize) -> Self {
+        let expected = dense_ids.min(512);
+        Self {
+            bytes: Vec::with_capacity(expected * 16),
+            by_id: IdMap::with_dense_len(dense_ids),
+            taken: HashTable::with_capacity(expected / 2),
+            ..Self::default()
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, id: Id) -> Option<&[u8]> {
+        let name = self.by_id[id];
+        (name.length != 0).then(|| name.of(&self.bytes))
+    }
+
+    /// Takes in the module's next instruction.
+    #[inline]
+    pub fn learn(&mut self, opcode: Op, words: &[u32], meanings: &Meanings) {
+        let Some(info) = opcode.info() else { return };
+        let position = usize::from(info.has_result_type());
+        let is_annotation = matches!(opcode, Op::Name | Op::Decorate);
+        let Some(id) = words.get(position).filter(|_| info.has_result() || is_annotation).copied().map(Id) else {
+            return;
+        };
+        if self.by_id[id].settled {
+            return;
+        }
+        if position == 0 && opcode != Op::Label || matches!(opcode, Op::Constant | Op::ConstantTrue | Op::ConstantFalse)
+        {
+            let start = self.bytes.len();
+            if self.suggest(opcode, words, meanings).is_some() && self.claim(id, start) {
+                return;
+            }
+            self.bytes.truncate(start);
+        }
+        if !is_annotation {
+            self.settle_for_number(id);
+        }
+    }
+
+    #[inline]
+    fn settle_for_number(&mut self, id: Id) {
+        if self.has_numbers {
+            let start = self.bytes.len();
+            integer::write(&mut self.bytes, id.0);
+            if self.claim(id, start) {
+                return;
+            }
+            self.bytes.truncate(start);
+        }
+        self.by_id[id].settled = true;
+    }
+
+    /// Gives `id` the name that the bytes from `start` spell, with a suffix if it is taken.
+    fn claim(&mut self, id: Id, start: usize) -> bool {
+        let base_end = self.bytes.len();
+        if base_end - start > LONGEST_NAME || base_end > ALL_NAMES {
+            return false;
+        }
+        let number = integer::plain_decimal(&self.bytes[start..]);
+        self.has_numbers |= number.is_some();
+        let is_an_id = number.map(|number| self.by_id[Id(number)]).is_some_and(|name| name.settled && name.length == 0);
+        let first_suffix = self.take(start).map(|suffix| *suffix).or(is_an_id.then_some(0));
+        if let Some(mut suffix) = first_suffix {
+            loop {
+                self.bytes.push(b'_');
+                integer::write(&mut self.bytes, suffix);
+                suffix += 1;
+                if self.take(start).is_none() {
+                    break;
+                }
+                self.bytes.truncate(base_end);
+            }
+            let (bytes, base) = (&self.bytes, &self.bytes[start..base_end]);
+            if let Some(entry) = self.taken.find_mut(self.hasher.hash_one(base), |entry| entry.0.of(bytes) == base) {
+                entry.1 = suffix;
+            }
+        }
+        self.by_id[id] = self.name_from(start);
+        true
+    }
+
+    fn name_from(&self, start: usize) -> Name {
+        Name { start: start as u32, length: (self.bytes.len() - start) as u16, settled: true }
+    }
+
+    /// Marks the bytes from `start` as a name in use. If they already are one, this gives its next suffix.
+    fn take(&mut self, start: usize) -> Option<&u32> {
+        let (name, bytes) = (self.name_from(start), &self.bytes);
+        let hash = |name: Name| self.hasher.hash_one(name.of(bytes));
+        match self.taken.entry(hash(name), |entry| entry.0.of(bytes) == &bytes[start..], |entry| hash(entry.0)) {
+            hashbrown::hash_table::Entry::Occupied(entry) => Some(&entry.into_mut().1),
+            hashbrown::hash_table::Entry::Vacant(entry) => {
+                entry.insert((name, 0));
+                None
+            }
+        }
+    }
+
+    /// Appends the name that the instruction suggests for its result or its target, if it suggests one.
+    fn suggest(&mut self, opcode: Op, words: &[u32], meanings: &Meanings) -> Option<()> {
+        match (opcode, words) {
+            (Op::Name, [_, name @ ..]) if Text::new(name).is_empty() => self.text("_"),
+            (Op::Name, [_, name @ ..]) => self.string(name),
+            (Op::Decorate, &[_, decoration, built_in, ..]) if Decoration(decoration) == Decoration::BuiltIn => {
+                built_in_name(BuiltIn(built_in))?.iter().fold(self, |names, part| names.text(part))
+            }
+            (Op::TypeVoid, _) => self.text("void"),
+            (Op::TypeBool, _) => self.text("bool"),
+            (Op::TypeInt, &[_, width, signedness, ..]) => self.integer_type(width, signedness != 0),
+            (Op::TypeFloat, &[_, width, ..]) => match NumberType::declared(opcode, words) {
+                Some(NumberType::Float(format)) => self.text(FloatFormat::name(format)),
+                _ => self.text("fp").number(width),
+            },
+            (Op::TypeVector, &[_, component, count, ..]) => self.text("v").number(count).id(component),
+            (Op::TypeMatrix, &[_, column, count, ..]) => self.text("mat").number(count).id(column),
+            (Op::TypeArray, &[_, element, length, ..]) => self.text("_arr_").id(element).text("_").id(length),
+            (Op::TypeRuntimeArray, &[_, element, ..]) => self.text("_runtimearr_").id(element),
+            (Op::TypeNodePayloadArrayAMDX, &[_, element, ..]) => self.text("_payloadarr_").id(element),
+            (Op::TypePointer, &[_, class, pointee, ..]) => {
+                self.text("_ptr_").enumerant(OperandKind::StorageClass, class)?.text("_").id(pointee)
+            }
+            (Op::TypeUntypedPointerKHR, &[_, class, ..]) => {
+                self.text("_ptr_").enumerant(OperandKind::StorageClass, class)?
+            }
+            (Op::TypePipe, &[_, access, ..]) => self.text("Pipe").enumerant(OperandKind::AccessQualifier, access)?,
+            (Op::TypeStruct, &[id, ..]) => self.text("_struct_").number(id),
+            (Op::TypeOpaque, [_, name @ ..]) => self.text("Opaque_").string(name),
+            (Op::TypeEvent, _) => self.text("Event"),
+            (Op::TypeDeviceEvent, _) => self.text("DeviceEvent"),
+            (Op::TypeReserveId, _) => self.text("ReserveId"),
+            (Op::TypeQueue, _) => self.text("Queue"),
+            (Op::TypePipeStorage, _) => self.text("PipeStorage"),
+            (Op::TypeNamedBarrier, _) => self.text("NamedBarrier"),
+            (Op::ConstantTrue, _) => self.text("true"),
+            (Op::ConstantFalse, _) => self.text("false"),
+            (Op::Constant, &[ty, _, ref value @ ..]) => self.id(ty).text("_").value(meanings[Id(ty)], value)?,
+            _ => return None,
+        };
+        Some(())
+    }
+
+    fn text(&mut self, text: &str) -> &mut Self {
+        self.bytes.extend_from_slice(text.as_bytes());
+        self
+    }
+
+    fn number(&mut self, number: u32) -> &mut Self {
+        integer::write(&mut self.bytes, number);
+        self
+    }
+
+    fn id(&mut self, id: u32) -> &mut Self {
+        let Name { start, length: length @ 1.., .. } = self.by_id[Id(id)] else { return self.number(id) };
+        self.bytes.extend_from_within(start as usize..start as usize + usize::from(length));
+        self
+    }
+
+    fn enumerant(&mut self, kind: OperandKind, value: u32) -> Option<&mut Self> {
+        Some(self.text(kind.enumerant(value)?.name))
+    }
+
+    fn string(&mut self, words: &[u32]) -> &mut Self {
+        let allowed = |&byte: &u8| if byte.is_ascii_alphanumeric() { byte } else { b'_' };
+        self.bytes.extend(Text::new(words).bytes().iter().map(allowed));
+        self
+    }
+
+    fn integer_type(&mut self, width: u32, signed: bool) -> &mut Self {
+        let name = match width {
+            8 => "uchar",
+            16 => "ushort",
+            32 => "uint",
+            64 => "ulong",
+            _ => return self.text(if signed { "i" } else { "u" }).number(width),
+        };
+        self.text(&name[usize::from(signed)..])
+    }
+
+    fn value(&mut self, ty: Meaning, words: &[u32]) -> Option<&mut Self> {
+        let (Meaning::NumberType(ty), start) = (ty, self.bytes.len()) else { return None };
+        ty.write(&mut self.bytes, words)?;
+        for byte in &mut self.bytes[start..] {
+            match *byte {
+                b'-' => *byte = b'n',
+                b'+' | b'.' => *byte = b'_',
+                _ => {}
+            }
+        }
+        Some(self)
+    }
+}
+
+/// The parts of the name that GLSL or OpenCL has for a built-in, for those that disassembly has always named.
+fn built_in_name(built_in: BuiltIn) -> Option<[&'static str; 2]> {
+    use BuiltIn as B;
+    let name = built_in.info()?.name;
+    Some(match built_in {
+        B::VertexId => ["gl_", "VertexID"],
+        B::InstanceId => ["gl_", "InstanceID"],
+        B::PrimitiveId => ["gl_", "PrimitiveID"],
+        B::InvocationId => ["gl_", "InvocationID"],
+        B::SampleId => ["gl_", "SampleID"],
+        B::NumWorkgroups => ["gl_", "NumWorkGroups"],
+        B::WorkgroupSize => ["gl_", "WorkGroupSize"],
+        B::WorkgroupId => ["gl_", "WorkGroupID"],
+        B::LocalInvocationId => ["gl_", "LocalInvocationID"],
+        B::GlobalInvocationId => ["gl_", "GlobalInvocationID"],
+        B::VertexIndex | B::InstanceIndex | B::BaseInstance => ["gl_", name],
+        _ if built_in <= B::LocalInvocationIndex => ["gl_", name],
+        _ if built_in <= B::SubgroupLocalInvocationId => [name, ""],
+        _ if (B::SubgroupEqMask..=B::SubgroupLtMask).contains(&built_in) => [name, "KHR"],
+        _ => return None,
+    })
+}
