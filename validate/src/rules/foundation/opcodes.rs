@@ -8,6 +8,8 @@ pub(super) struct Traits {
     pub placement: Placement,
     /// Whether it needs a capability, an extension or a version, whatever its enumerants.
     pub gated: bool,
+    /// Whether it declares a type of which there may be only one with its operands.
+    pub unique: bool,
     /// The operands that may name an id that is defined later.
     pub forward: Positions,
     /// The operands that need not be values.
@@ -66,6 +68,7 @@ impl Traits {
         Self {
             placement: placement(opcode),
             gated: requirements::is_gated(opcode),
+            unique: unique(opcode),
             forward: forward(opcode),
             untyped: untyped(opcode),
         }
@@ -82,7 +85,7 @@ const fn placement(opcode: Op) -> Placement {
         // The specification has it among the globals, but `spirv-val` takes it only in a block.
         Op::ConstantPipeStorage => Placement::GlobalOrBlock,
         Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {
-            Placement::Section(Section::Globals)
+            Placement::Section(Section::Annotations)
         }
         Op::TypeForwardPointer | Op::AsmTargetINTEL | Op::AsmINTEL => Placement::Section(Section::Globals),
         _ if opcode.is_type() || opcode.is_constant() => Placement::Section(Section::Globals),
@@ -90,6 +93,14 @@ const fn placement(opcode: Op) -> Placement {
             Section::Globals => Placement::Block,
             section => Placement::Section(section),
         },
+    }
+}
+
+const fn unique(opcode: Op) -> bool {
+    match opcode {
+        Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX => false,
+        Op::TypePointer | Op::TypeUntypedPointerKHR => false,
+        _ => opcode.is_type() || matches!(opcode, Op::TypeForwardPointer),
     }
 }
 
