@@ -3,20 +3,83 @@
 //! `Signature::new(FLOAT.or_vector(), &[RESULT, INT.or_vector().count_of(Subject::Result)])` is `ldexp`.
 
 use super::prelude::*;
-use crate::Rule;
-use std::fmt::Write;
+use crate::{Diagnostic, Rule};
+use std::fmt::{self, Write};
+
+/// As `checks!`, for rows of the form `Opcode | Opcode: (input, input) -> result => check => check;`.
+///
+/// Every part after the opcodes is optional. The table starts with `check(RULE);`, which names the rule that a wrong
+/// type breaks, or with `check_inline(RULE);` for frequent instructions.
+macro_rules! signatures {
+    ($method:ident($rule:ident); $(
+        $($opcode:ident)|+ $(: ($($input:expr),*) $(-> $result:expr)?)? $(=> $check:expr)*;
+    )*) => {
+        &[$($crate::engine::Handler {
+            opcodes: &[$(spirea_ir::spec::Op::$opcode),+],
+            run: |_cx, inst| {
+                $(const {
+                    let result = [$($result,)? $crate::rules::signature::ANY][0];
+                    $crate::rules::signature::Signature::new(result, const { &[$($input),*] })
+                }.$method(inst, &$rule)?;)?
+                $($crate::engine::call(_cx, inst, $check)?;)*
+                Ok(())
+            },
+        }),*]
+    };
+}
+
+/// Unless the condition holds, returns the error that an operand's type, or the result type, "must be" the message.
+macro_rules! must_be {
+    ($condition:expr, $rule:expr, $value:expr, $message:literal $(, $argument:expr)* $(; $(.$method:ident $arguments:tt)+)?) => {{
+        let holds: bool = $condition;
+        if !holds {
+            let wanted = format!($message $(, $argument)*);
+            return Err($crate::rules::signature::wrong_type(&$rule, $value.into(), &wanted) $($(.$method $arguments)+)?);
+        }
+    }};
+}
+
+pub(super) use {must_be, signatures};
+
+/// The error for an operand, or a result type, that is not what `wanted` describes.
+#[cold]
+#[inline(never)]
+pub(super) fn wrong_type(rule: &'static Rule, value: Option<IdRef<'_>>, wanted: &dyn fmt::Display) -> Box<Diagnostic> {
+    let Some((value, operand)) = value.and_then(|value| Some((value, value.operand()?))) else {
+        return error!(*rule, value, "an operand that must be {wanted} is missing");
+    };
+    let (title, name, ty) = (operand.inst().title(), operand.name(), value.ty());
+    if value.is_result_type() {
+        return error!(*rule, value, "the result type of {title} must be {wanted}, but is {}", value.as_type());
+    }
+    let found = if ty.exists() { format!("{value} is {ty}") } else { format!("{value} is not a value") };
+    error!(*rule, value, "the {name} of {title} must be {wanted}, but {found}").related(value.def(), "defined here")
+}
+
+#[cold]
+#[inline(never)]
+fn wrong_origin(rule: &'static Rule, inst: InstRef<'_>, value: IdRef<'_>, wanted: &str) -> Box<Diagnostic> {
+    let (title, name, opcode) = (inst.title(), value.operand().map_or("Operand", Operand::name), value.opcode());
+    error!(*rule, value, "the {name} of {title} must be {wanted}, but {value} comes from {opcode}")
+        .related(value.def(), "defined here")
+}
 
 /// The type that another is compared with.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Subject {
     /// The instruction's result type.
     Result,
+    /// The component, column, element or first member of the result type.
+    ResultPart,
     /// The type of an input, counted from 0.
     Operand(u8),
 }
 
 /// Tests a type. It is given the whole instruction, to compare with.
 type Test = for<'m> fn(Type<'m>, InstRef<'m>) -> bool;
+
+/// Tests the opcode that defines a value.
+type Origin = fn(Op) -> bool;
 
 /// What one type must be.
 #[derive(Clone, Copy)]
@@ -31,12 +94,15 @@ pub(super) struct Want {
     same: u8,
     subject: Subject,
     custom: Option<(Test, &'static str)>,
+    origin: Option<(Origin, &'static str)>,
 }
 
 const TYPE: u8 = 1;
 const COUNT: u8 = 2;
 const WIDTH: u8 = 4;
 const SCALAR: u8 = 8;
+/// With `TYPE`: where specialization may decide the subject's size, the component type is all that must match.
+const LOOSELY: u8 = 16;
 
 /// Anything, a literal too.
 pub(super) const ANY: Want = Want {
@@ -47,9 +113,14 @@ pub(super) const ANY: Want = Want {
     same: 0,
     subject: Subject::Result,
     custom: None,
+    origin: None,
 };
 /// The result type.
 pub(super) const RESULT: Want = Want { same: TYPE, ..ANY };
+/// The result type, or one that specialization may make the same. The caller compares the sizes of such types.
+pub(super) const LIKE_RESULT: Want = Want { same: TYPE | LOOSELY, ..ANY };
+/// The type of the result's components, columns, elements or members.
+pub(super) const RESULT_PART: Want = Want { same: TYPE, subject: Subject::ResultPart, ..ANY };
 pub(super) const BOOL: Want = Want::scalar(Class::BOOL);
 pub(super) const INT: Want = Want::scalar(Class::INT);
 pub(super) const UNSIGNED: Want = Want::scalar(Class::UNSIGNED);
@@ -66,12 +137,26 @@ impl Want {
         Self { custom: Some((test, description)), ..ANY }
     }
 
+    /// A value whose defining opcode passes `test`; `description` follows "must be".
+    pub const fn defined_by(self, description: &'static str, test: Origin) -> Self {
+        Self { origin: Some((test, description)), ..self }
+    }
+
+    /// A constant, specializable or not.
+    pub const fn constant(self) -> Self {
+        self.defined_by("a constant", Op::is_constant)
+    }
+
+    pub const fn or_shapes(self, shapes: Class) -> Self {
+        self.shapes(self.shapes.or(shapes))
+    }
+
     pub const fn shapes(self, shapes: Class) -> Self {
         Self { shapes, ..self }
     }
 
     pub const fn or_vector(self) -> Self {
-        self.shapes(self.shapes.or(Class::VECTOR))
+        self.or_shapes(Class::VECTOR)
     }
 
     pub const fn vector(self) -> Self {
@@ -107,49 +192,63 @@ impl Want {
         Self { same: self.same | what, subject, ..self }
     }
 
-    #[inline]
-    fn accepts<'m>(&self, ty: Type<'m>, inst: InstRef<'m>) -> bool {
-        let shares = || {
-            let other = self.subject.ty(inst);
-            let differs = |what: u8, same: bool| self.same & what != 0 && !same;
-            // A count that a specialization constant gives may turn out to be any.
-            let same_count = ty.count() == other.count() || ty.count() == 0 || other.count() == 0;
-            ty == other
-                || !(differs(TYPE, false)
-                    || differs(COUNT, same_count)
-                    || differs(WIDTH, ty.width() == other.width())
-                    || differs(SCALAR, ty.scalar() == other.scalar()))
-        };
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn accepts<'m>(&self, ty: Type<'m>, site: Site<'m>) -> bool {
         (self.shapes.is_empty() || ty.is(self.shapes, self.components))
             && (self.widths.is_empty() || self.widths.contains(&ty.width()))
             && (self.counts.is_empty() || self.counts.contains(&ty.count()))
-            && (self.same == 0 || shares())
-            && self.custom.is_none_or(|(test, _)| test(ty, inst))
+            && (self.same == 0 || self.is_shared(ty, site.ty(self.subject)))
+            && self.custom.is_none_or(|(test, _)| test(ty, site.inst))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_shared<'m>(&self, ty: Type<'m>, other: Type<'m>) -> bool {
+        let wants = |what: u8| self.same & what != 0;
+        if ty == other {
+            true
+        } else if wants(TYPE) {
+            let sized_by_id = other.class().intersects(Class::ID_VECTOR.or(Class::COOPERATIVE_MATRIX_KHR));
+            wants(LOOSELY) && sized_by_id && ty.scalar() == other.scalar()
+        } else {
+            (!wants(COUNT) || ty.count() == other.count())
+                && (!wants(WIDTH) || ty.width() == other.width())
+                && (!wants(SCALAR) || ty.scalar() == other.scalar())
+        }
     }
 
     /// Checks the type of one value, or the result type if `value` is that operand.
     #[inline]
     pub fn check<'m>(&self, inst: InstRef<'m>, value: IdRef<'m>, rule: &'static Rule) -> Check {
         let ty = if value.is_result_type() { value.as_type() } else { value.ty() };
-        if self.accepts(ty, inst) { Ok(()) } else { Err(self.mismatch(inst, value, rule)) }
+        self.check_value(Site::new(inst), value, ty, rule)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn check_value<'m>(&self, site: Site<'m>, value: IdRef<'m>, ty: Type<'m>, rule: &'static Rule) -> Check {
+        if !self.accepts(ty, site) {
+            return Err(self.mismatch(site.inst, value, rule));
+        }
+        match self.origin {
+            Some((test, wanted)) if !test(value.opcode()) => Err(wrong_origin(rule, site.inst, value, wanted)),
+            _ => Ok(()),
+        }
     }
 
     #[cold]
-    fn mismatch<'m>(&self, inst: InstRef<'m>, value: IdRef<'m>, rule: &'static Rule) -> Box<crate::Diagnostic> {
-        let (title, wanted) = (inst.title(), self.describe(inst));
-        if value.is_result_type() {
-            return error!(*rule, value, "the result type of {title} must be {wanted}, but is {}", value.as_type());
-        }
-        let (name, ty) = (value.operand().map_or("Operand", Operand::name), value.ty());
-        let found = if ty.exists() { format!("{value} is {ty}") } else { format!("{value} is not a value") };
-        error!(*rule, value, "the {name} of {title} must be {wanted}, but {found}").related(value.def(), "defined here")
+    #[inline(never)]
+    fn mismatch<'m>(self, inst: InstRef<'m>, value: IdRef<'m>, rule: &'static Rule) -> Box<Diagnostic> {
+        wrong_type(rule, Some(value), &self.describe(Site::new(inst)))
     }
 
-    fn describe(&self, inst: InstRef<'_>) -> String {
-        let other = self.subject.ty(inst);
+    fn describe(&self, site: Site<'_>) -> String {
+        let other = site.ty(self.subject);
         let subject = match self.subject {
             Subject::Result => "the result",
-            Subject::Operand(operand) => input(inst, operand.into()).map_or("the other operand", Operand::name),
+            Subject::ResultPart if site.result.is_struct() => "the result's members",
+            Subject::ResultPart if site.result.is_matrix() => "the result's columns",
+            Subject::ResultPart if site.result.is_array() => "the result's elements",
+            Subject::ResultPart => "the result's components",
+            Subject::Operand(operand) => site.input(operand.into()).map_or("the other operand", Operand::name),
         };
         if self.same & TYPE != 0 && self.shapes.is_empty() {
             return format!("{other}, like {subject}");
@@ -198,24 +297,35 @@ impl Want {
     }
 }
 
-impl Subject {
+/// An instruction, with what all of its checks need.
+#[derive(Clone, Copy)]
+struct Site<'m> {
+    inst: InstRef<'m>,
+    result: Type<'m>,
+    first_input: usize,
+}
+
+impl<'m> Site<'m> {
+    /// An extended instruction's own operands follow its set and its number.
     #[inline]
-    fn ty(self, inst: InstRef<'_>) -> Type<'_> {
-        match self {
-            Self::Result => inst.ty(),
-            Self::Operand(operand) => inst.id_at(first_input(inst) + usize::from(operand)).ty(),
+    fn new(inst: InstRef<'m>) -> Self {
+        let first_input = inst.first_input() + if inst.opcode().is_ext_inst() { 2 } else { 0 };
+        Self { inst, result: inst.ty(), first_input }
+    }
+
+    #[inline]
+    fn input(self, index: usize) -> Option<Operand<'m>> {
+        self.inst.operand(self.first_input + index)
+    }
+
+    #[inline]
+    fn ty(self, subject: Subject) -> Type<'m> {
+        match subject {
+            Subject::Result => self.result,
+            Subject::ResultPart => self.result.part(0),
+            Subject::Operand(operand) => self.inst.id_at(self.first_input + usize::from(operand)).ty(),
         }
     }
-}
-
-/// An extended instruction's own operands follow its set and its number.
-#[inline]
-fn first_input(inst: InstRef<'_>) -> usize {
-    inst.first_input() + if inst.opcode().is_ext_inst() { 2 } else { 0 }
-}
-
-fn input(inst: InstRef<'_>, index: usize) -> Option<Operand<'_>> {
-    inst.operand(first_input(inst) + index)
 }
 
 /// What an instruction's result type and inputs must be. Inputs are one word each; absent ones are not checked.
@@ -230,17 +340,33 @@ impl Signature {
         Self { result, inputs }
     }
 
-    #[inline]
     pub fn check(&self, inst: InstRef<'_>, rule: &'static Rule) -> Check {
-        if let Some(ty) = inst.result_type().filter(|ty| !self.result.accepts(ty.as_type(), inst)) {
-            return Err(self.result.mismatch(inst, ty, rule));
+        let site = Site::new(inst);
+        if let Some(ty) = inst.result_type() {
+            self.result.check_value(site, ty, site.result, rule)?;
         }
-        for (want, position) in self.inputs.iter().zip(first_input(inst)..inst.words().len()) {
-            let value = inst.id_at(position);
-            if !want.accepts(value.ty(), inst) {
-                return Err(want.mismatch(inst, value, rule));
-            }
+        (0..self.inputs.len()).try_for_each(|index| self.check_input(site, index, rule))
+    }
+
+    /// As `check`, for a core instruction with a result and up to four inputs. It leaves nothing of a constant
+    /// signature but the comparisons that it asks for.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn check_inline(self, inst: InstRef<'_>, rule: &'static Rule) -> Check {
+        debug_assert!(self.inputs.len() <= 4 && inst.result_type().is_some() && !inst.opcode().is_ext_inst());
+        let ty = inst.id_at(0);
+        let site = Site { inst, result: ty.as_type(), first_input: 2 };
+        self.result.check_value(site, ty, site.result, rule)?;
+        self.check_input(site, 0, rule)?;
+        self.check_input(site, 1, rule)?;
+        self.check_input(site, 2, rule)?;
+        self.check_input(site, 3, rule)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn check_input(&self, site: Site<'_>, index: usize, rule: &'static Rule) -> Check {
+        match (self.inputs.get(index), site.input(index).map(Operand::id)) {
+            (Some(want), Some(value)) => want.check_value(site, value, value.ty(), rule),
+            _ => Ok(()),
         }
-        Ok(())
     }
 }

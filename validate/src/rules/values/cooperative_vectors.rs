@@ -1,0 +1,68 @@
+//! Products and sums of cooperative vectors with matrices in memory.
+
+use super::prelude::*;
+
+rules! {
+    TYPES = "cooperative-vector/types", "SPV_NV_cooperative_vector", "A cooperative vector instruction's result and operands have the types that its opcode works on, and a multiply's sizes and formats are constants.";
+    DIMENSIONS = "cooperative-vector/dimensions", "SPV_NV_cooperative_vector", "A multiply by an M x K matrix takes K components, unless they are packed, and gives M.";
+}
+
+const VECTOR: Want = Want::custom("a cooperative vector", |ty, _| ty.opcode() == Op::TypeVectorIdEXT);
+const PRODUCT: Want =
+    Want::custom("a cooperative vector of 32-bit integers, or of 16-bit or 32-bit floats", |ty, _| {
+        let float = ty.scalar().is_float();
+        ty.opcode() == Op::TypeVectorIdEXT && (ty.width() == 32 || (float && ty.width() == 16))
+    });
+const MEMORY: Want =
+    Want::custom("a pointer to an array of numbers or vectors in a buffer or in Workgroup", |ty, _| {
+        use StorageClass as S;
+        matches!(
+            ty.storage_class(),
+            Some(S::Workgroup | S::CrossWorkgroup | S::StorageBuffer | S::PhysicalStorageBuffer)
+        ) && ty.pointee().is_array()
+            && ty.pointee().element().is(Class::SCALAR_OR_VECTOR, Class::NUMBER)
+    });
+const OFFSET: Want = INT.bits(&[32, 64]);
+const SETTING: Want = INT32.constant();
+const TRANSPOSE: Want = BOOL.constant();
+
+pub(super) const FAMILY: Family = Family {
+    rules: RULES,
+    on_instruction: signatures! {
+        check(TYPES);
+        CooperativeVectorMatrixMulNV:
+            (VECTOR, SETTING, MEMORY, OFFSET, SETTING, SETTING, SETTING, SETTING, TRANSPOSE) -> PRODUCT
+            => |_, inst: view::CooperativeVectorMatrixMulNV<'_>| dimensions(inst, inst.m(), inst.k());
+        CooperativeVectorMatrixMulAddNV:
+            (VECTOR, SETTING, MEMORY, OFFSET, SETTING, MEMORY, OFFSET, SETTING, SETTING, SETTING, SETTING, TRANSPOSE) -> PRODUCT
+            => |_, inst: view::CooperativeVectorMatrixMulAddNV<'_>| {
+                dimensions(view::CooperativeVectorMatrixMulNV(*inst), inst.m(), inst.k())
+            };
+        CooperativeVectorOuterProductAccumulateNV:
+            (MEMORY, OFFSET, VECTOR, VECTOR.scalar_of(Subject::Operand(2)), INT32, INT32, INT32);
+        CooperativeVectorReduceSumAccumulateNV: (MEMORY, OFFSET, VECTOR);
+    },
+    ..Family::EMPTY
+};
+
+/// Both multiplies start with the same operands.
+fn dimensions(inst: view::CooperativeVectorMatrixMulNV<'_>, m: IdRef<'_>, k: IdRef<'_>) -> Check {
+    must_be!(
+        may_equal(fixed_count(inst.ty()), m.const_u64()),
+        DIMENSIONS,
+        inst.result_type(),
+        "a vector of M = {} components",
+        m.const_u64().unwrap_or(0)
+    );
+    let interpretation = inst.input_interpretation().const_u32().map(ComponentType);
+    let may_be_packed =
+        matches!(interpretation, None | Some(ComponentType::SignedInt8PackedNV | ComponentType::UnsignedInt8PackedNV));
+    must_be!(
+        may_be_packed || may_equal(fixed_count(inst.input().ty()), k.const_u64()),
+        DIMENSIONS,
+        inst.input(),
+        "a vector of K = {} components",
+        k.const_u64().unwrap_or(0)
+    );
+    Ok(())
+}
