@@ -44,24 +44,35 @@ pub(super) use {must_be, signatures};
 /// The error for an operand, or a result type, that is not what `wanted` describes.
 #[cold]
 #[inline(never)]
-pub(super) fn wrong_type(rule: &'static Rule, value: Option<IdRef<'_>>, wanted: &dyn fmt::Display) -> Box<Diagnostic> {
-    let Some((value, operand)) = value.and_then(|value| Some((value, value.operand()?))) else {
-        return error!(*rule, value, "an operand that must be {wanted} is missing");
+pub(super) fn wrong_type(rule: &'static Rule, value: Option<IdRef<'_>>, wanted: &str) -> Box<Diagnostic> {
+    let Some(value) = value else { return error!(*rule, value, "an operand that must be {wanted} is missing") };
+    let (place, ty) = (describe_operand(value), if value.is_result_type() { value.as_type() } else { value.ty() });
+    let error = if value.is_result_type() {
+        error!(*rule, value, "{place} must be {wanted}, but is {ty}")
+    } else {
+        let found = if ty.exists() { ty.to_string() } else { "not a value".to_owned() };
+        error!(*rule, value, "{place} must be {wanted}, but {value} is {found}").related(value.def(), "defined here")
     };
-    let (title, name, ty) = (operand.inst().title(), operand.name(), value.ty());
-    if value.is_result_type() {
-        return error!(*rule, value, "the result type of {title} must be {wanted}, but is {}", value.as_type());
+    if ty.is_array() && wanted.starts_with(&ty.to_string()) {
+        let help = "arrays that are declared apart are different types; `OpCopyLogical` converts between them";
+        return error.related(ty, "the type that it has").help(help);
     }
-    let found = if ty.exists() { format!("{value} is {ty}") } else { format!("{value} is not a value") };
-    error!(*rule, value, "the {name} of {title} must be {wanted}, but {found}").related(value.def(), "defined here")
+    error
 }
 
 #[cold]
 #[inline(never)]
-fn wrong_origin(rule: &'static Rule, inst: InstRef<'_>, value: IdRef<'_>, wanted: &str) -> Box<Diagnostic> {
-    let (title, name, opcode) = (inst.title(), value.operand().map_or("Operand", Operand::name), value.opcode());
-    error!(*rule, value, "the {name} of {title} must be {wanted}, but {value} comes from {opcode}")
+fn wrong_origin(rule: &'static Rule, value: IdRef<'_>, wanted: &str) -> Box<Diagnostic> {
+    error!(*rule, value, "{} must be {wanted}, but {value} comes from {}", describe_operand(value), value.opcode())
         .related(value.def(), "defined here")
+}
+
+/// `the Base of OpBitCount`, or `Operand 2 of OpFAdd`.
+fn describe_operand(value: IdRef<'_>) -> String {
+    let Some(operand) = value.operand() else { return "the operand".to_owned() };
+    let name = if value.is_result_type() { "result type" } else { operand.name() };
+    let is_label = name.len() == 1 || name.ends_with(|last: char| last.is_ascii_digit());
+    format!("{}{name} of {}", if is_label { "" } else { "the " }, operand.inst().title())
 }
 
 /// The type that another is compared with.
@@ -229,7 +240,7 @@ impl Want {
             return Err(self.mismatch(site.inst, value, rule));
         }
         match self.origin {
-            Some((test, wanted)) if !test(value.opcode()) => Err(wrong_origin(rule, site.inst, value, wanted)),
+            Some((test, wanted)) if !test(value.opcode()) => Err(wrong_origin(rule, value, wanted)),
             _ => Ok(()),
         }
     }

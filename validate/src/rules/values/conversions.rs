@@ -81,7 +81,7 @@ fn between_floats(cx: &Context<'_>, inst: view::FConvert<'_>) -> Check {
     );
     must_be!(
         !cx.vulkan || !is_microscaling(ty),
-        MICROSCALING, inst.result_type(), "no microscaling type in Vulkan"; .vuid("12466")
+        MICROSCALING, inst.result_type(), "an IEEE 754, bfloat16 or float8 type in Vulkan"; .vuid("12466")
     );
     Ok(())
 }

@@ -16,8 +16,16 @@ pub(super) const FAMILY: Family = Family {
         check(TYPES);
         GroupAll | GroupAny: (INT32, BOOL) -> BOOL;
         GroupBroadcast: (INT32, RESULT) -> COMPONENTS;
-        GroupFAdd | GroupFMin | GroupFMax: (INT32, ANY, RESULT) -> FLOATS;
-        GroupIAdd | GroupUMin | GroupSMin | GroupUMax | GroupSMax: (INT32, ANY, RESULT) -> INTS;
+        GroupFAdd | GroupFMin | GroupFMax | GroupFMulKHR | GroupFAddNonUniformAMD | GroupFMinNonUniformAMD
+        | GroupFMaxNonUniformAMD: (INT32, ANY, RESULT) -> FLOATS;
+        GroupIAdd | GroupUMin | GroupSMin | GroupUMax | GroupSMax | GroupIMulKHR | GroupBitwiseAndKHR
+        | GroupBitwiseOrKHR | GroupBitwiseXorKHR | GroupIAddNonUniformAMD | GroupUMinNonUniformAMD
+        | GroupSMinNonUniformAMD | GroupUMaxNonUniformAMD | GroupSMaxNonUniformAMD: (INT32, ANY, RESULT) -> INTS;
+        GroupLogicalAndKHR | GroupLogicalOrKHR | GroupLogicalXorKHR: (INT32, ANY, RESULT) -> BOOLS;
+        SubgroupAllKHR | SubgroupAnyKHR: (BOOL) -> BOOL;
+        SubgroupAllEqualKHR: () -> BOOL;
+        SubgroupBallotKHR: (BOOL) -> INT32.vector().counts(&[4]);
+        SubgroupFirstInvocationKHR | SubgroupReadInvocationKHR: (RESULT, INT);
         GroupAsyncCopy: (INT32, ANY, ANY, ANY, ANY, EVENT) -> EVENT => async_copy;
         GroupWaitEvents: (INT32, INT32, EVENTS);
     },

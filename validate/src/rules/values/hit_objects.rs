@@ -36,7 +36,14 @@ pub(super) const FAMILY: Family = Family {
             (OBJECT, SCENE, INT32, INT32, INT32, UINT32, UINT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, ATTRIBUTES) => record;
         HitObjectRecordHitWithIndexNV:
             (OBJECT, SCENE, INT32, INT32, INT32, UINT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, ATTRIBUTES) => record;
+        HitObjectRecordHitMotionNV: (
+            OBJECT, SCENE, INT32, INT32, INT32, INT32, INT32, INT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32, ATTRIBUTES
+        ) => record;
+        HitObjectRecordHitWithIndexMotionNV: (
+            OBJECT, SCENE, INT32, INT32, INT32, INT32, INT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32, ATTRIBUTES
+        ) => record;
         HitObjectRecordMissNV: (OBJECT, UINT32, VEC3, FLOAT32, VEC3, FLOAT32) => record;
+        HitObjectRecordMissMotionNV: (OBJECT, INT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32) => record;
         HitObjectRecordMissEXT | HitObjectRecordMissMotionEXT:
             (OBJECT, INT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32) => record;
         HitObjectRecordFromQueryEXT: (OBJECT, QUERY_POINTER, INT32, ATTRIBUTES, UINT32) => record;

@@ -4,7 +4,7 @@ use super::logical_match::logically_match;
 use super::prelude::*;
 
 rules! {
-    TYPES = "miscellaneous/types", "Miscellaneous Instructions", "A clock gives 64 unsigned bits, an assumption is a Boolean, and an expectation is about integers or Booleans.";
+    TYPES = "miscellaneous/types", "Miscellaneous Instructions", "A clock gives 64 unsigned bits, an assumption is a Boolean, an expectation is about integers or Booleans, and a freeze or a fence keeps its type.";
     CLOCK_SCOPE = "miscellaneous/clock-scope", "SPV_KHR_shader_clock", "Vulkan has subgroup and device clocks, and OpenCL a workgroup clock besides.", "VUID-StandaloneSpirv-OpReadClockKHR-04652";
     ABORT = "miscellaneous/abort-message", "SPV_KHR_abort", "The message of an abort matches its Message Type logically, which is a concrete type.";
 }
@@ -18,6 +18,7 @@ pub(super) const FAMILY: Family = Family {
         ReadClockKHR: () -> UINT64_OR_PAIR => clock_scope;
         AssumeTrueKHR: (BOOL);
         ExpectKHR: (RESULT, RESULT) -> EXPECTABLE;
+        FreezeKHR | ArithmeticFenceEXT: (RESULT);
         AbortKHR => abort;
     },
     ..Family::EMPTY

@@ -38,6 +38,9 @@ pub(super) const FAMILY: Family = Family {
         check(TYPES);
         TraceRayKHR: (ACCELERATION_STRUCTURE, INT32, INT32, INT32, INT32, INT32, VEC3, FLOAT32, VEC3, FLOAT32, PAYLOAD)
             => limited!(TRACE) => |cx, inst: view::TraceRayKHR<'_>| ray_flags(cx, inst.ray_flags());
+        TraceRayMotionNV:
+            (ACCELERATION_STRUCTURE, INT32, INT32, INT32, INT32, INT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32, PAYLOAD)
+            => limited!(TRACE);
         ExecuteCallableKHR: (UINT32, CALLABLE_DATA) => limited!(CALL);
         ReportIntersectionKHR: (FLOAT32, UINT32) -> BOOL => limited!(REPORT);
     },

@@ -38,13 +38,13 @@ impl Layout {
     pub fn check(self, value: IdRef<'_>, rule: &'static Rule) -> Check {
         let found = Self::of(if value.is_result_type() { value.as_type() } else { value.ty() });
         if let (Some(wanted), Some(found)) = (self.scope.map(Scope), found.scope.map(Scope)) {
-            must_be!(wanted == found, *rule, value, "a matrix of {wanted} scope, not {found}");
+            must_be!(wanted == found, *rule, value, "a matrix of {wanted} scope rather than {found}");
         }
         for (wanted, found, what) in [(self.rows, found.rows, "rows"), (self.columns, found.columns, "columns")] {
             must_be!(may_equal(wanted, found), *rule, value, "a matrix of {} {what}", wanted.unwrap_or(0));
         }
         if let (Some(wanted), Some(found)) = (self.role, found.role) {
-            must_be!(wanted == found, *rule, value, "a matrix whose use is {wanted}, not {found}");
+            must_be!(wanted == found, *rule, value, "a matrix with the use {wanted} rather than {found}");
         }
         Ok(())
     }
