@@ -35,12 +35,12 @@ impl Gates {
         });
         // Vulkan has rounding modes only for conversions into 16-bit storage.
         if cx.vulkan
-            && let Some(decoration) = inst.cast::<view::Decorate>().map(view::Decorate::decoration)
-            && decoration.value == Decoration::FPRoundingMode
+            && inst.tags().last().is_some_and(|tag| tag.kind == OperandKind::FPRoundingMode)
+            && inst.opcode().section() == Section::Annotations
             && !SIXTEEN_BIT_STORAGE.is_met(cx.module)
         {
-            let feature = Feature::Enumerant(OperandKind::Decoration, decoration.value.0);
-            self.report(cx, Requirement { inst, operand: decoration.operand(), feature, need: SIXTEEN_BIT_STORAGE });
+            let feature = Feature::Enumerant(OperandKind::Decoration, Decoration::FPRoundingMode.0);
+            self.report(cx, Requirement { inst, operand: None, feature, need: SIXTEEN_BIT_STORAGE });
         }
     }
 

@@ -56,11 +56,18 @@ pub(super) struct Definitions<'m> {
     table: IdMap<Definition>,
     bound: u32,
     crossings: Crossings<'m>,
+    /// The blocks of the latest crossing's definition and use. Another between the same two would show nothing new.
+    last_crossing: (u32, u32),
 }
 
 impl<'m> Definitions<'m> {
     pub fn new(cx: &Context<'m>) -> Self {
-        Self { table: IdMap::for_module(cx.module), bound: cx.module.header().bound, crossings: Crossings::default() }
+        Self {
+            table: IdMap::for_module(cx.module),
+            bound: cx.module.header().bound,
+            crossings: Crossings::default(),
+            last_crossing: (0, 0),
+        }
     }
 
     /// Checks the instruction's ids and enters its result. Returns whether it has an enumerant among its operands.
@@ -73,7 +80,12 @@ impl<'m> Definitions<'m> {
                     let Definition { kind, block } = self.table[Id(word)];
                     // Parameters and the entry block, which follow the function's own site, dominate all of it.
                     let visible = block == Site::GLOBAL || block == site.block || block.wrapping_sub(site.function) < 2;
-                    kind == Kind::Value && visible
+                    visible
+                        && match kind {
+                            Kind::Value => true,
+                            Kind::Type | Kind::Untyped => traits.untyped.contains(tag.position),
+                            kind => kind == Kind::NonSemantic && traits.non_semantic,
+                        }
                 }
                 OperandKind::IdResultType => {
                     typed = true;
@@ -94,7 +106,18 @@ impl<'m> Definitions<'m> {
             }
         }
         match result {
-            Some(id) => self.define(cx, inst, id, typed, site),
+            Some(id) => {
+                let kind = if traits.non_semantic {
+                    Kind::NonSemantic
+                } else if typed {
+                    Kind::Value
+                } else if inst.opcode().is_type() {
+                    Kind::Type
+                } else {
+                    Kind::Untyped
+                };
+                self.define(cx, inst, id, Definition { kind, block: site.block });
+            }
             None if inst.opcode() == Op::TypeForwardPointer => self.announce(view::TypeForwardPointer(inst)),
             None if inst.opcode() == Op::FunctionEnd => self.crossings.end_function(inst),
             None => {}
@@ -103,21 +126,16 @@ impl<'m> Definitions<'m> {
     }
 
     #[inline]
-    fn define(&mut self, cx: &Context<'m>, inst: InstRef<'m>, id: Id, typed: bool, site: Site) {
+    fn define(&mut self, cx: &Context<'m>, inst: InstRef<'m>, id: Id, mut definition: Definition) {
         if id.0 >= self.bound {
             cx.report_fatal(self.beyond_bound(inst));
         }
-        let (kind, block) = match inst.opcode() {
-            Op::Function | Op::GraphARM => (Kind::Value, Site::GLOBAL),
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if inst.is_non_semantic() => (Kind::NonSemantic, site.block),
-            Op::Phi => {
-                self.crossings.note_phi(view::Phi(inst));
-                (Kind::Value, site.block)
-            }
-            _ if typed => (Kind::Value, site.block),
-            opcode => (if opcode.is_type() { Kind::Type } else { Kind::Untyped }, site.block),
-        };
-        self.table[id] = Definition { kind, block };
+        match inst.opcode() {
+            Op::Function | Op::GraphARM => definition.block = Site::GLOBAL,
+            Op::Phi => self.crossings.note_phi(view::Phi(inst)),
+            _ => {}
+        }
+        self.table[id] = definition;
     }
 
     #[cold]
@@ -133,7 +151,7 @@ impl<'m> Definitions<'m> {
         }
     }
 
-    /// Every use but that of a type as a result type, or of a value that is certain to be available.
+    /// The uses that are not plainly right.
     fn check_use(&mut self, inst: InstRef<'m>, tag: Tag, traits: Traits, site: Site) -> Check {
         let id = inst.id_at(tag.position.into());
         let Definition { kind, block } = self.table[id.id()];
@@ -146,7 +164,7 @@ impl<'m> Definitions<'m> {
             ),
             Kind::Value => {}
             Kind::NonSemantic => ensure!(
-                inst.is_non_semantic(),
+                traits.non_semantic,
                 NON_SEMANTIC, id, "{} cannot use {id}, the result of a non-semantic instruction", inst.title();
                 .related(id.def(), "defined here")
             ),
@@ -163,8 +181,10 @@ impl<'m> Definitions<'m> {
         if block < site.function {
             return Err(other_function(inst, id));
         }
-        if let Some(user) = inst.block().filter(|_| kind != Kind::Untyped && inst.opcode() != Op::Phi) {
-            self.crossings.uses.push((id, user.handle()));
+        let crossing = (block, site.block);
+        if kind != Kind::Untyped && inst.opcode() != Op::Phi && crossing != self.last_crossing {
+            self.last_crossing = crossing;
+            self.crossings.uses.extend(inst.block().map(|user| (id, user.handle())));
         }
         Ok(())
     }
@@ -218,13 +238,13 @@ fn takes_anything(inst: InstRef<'_>, position: u16) -> bool {
     match inst.opcode() {
         Op::SpecConstantOp => {
             let operation = Op(view::SpecConstantOp(inst).opcode() as u16);
-            Traits::of(operation).untyped.contains(position - 1)
+            Traits::of_opcode(operation).untyped.contains(position - 1)
         }
         Op::Phi => position % 2 == 1,
-        _ if inst.id_at(position.into()).opcode() == Op::AliasScopeListDeclINTEL => {
-            inst.operand(position.into()).is_some_and(Operand::is_parameter)
-        }
-        _ => inst.is_non_semantic() || inst.is_debug_info(),
+        // A memory operand may bring a list of alias scopes.
+        _ => inst
+            .operand(position.into())
+            .is_some_and(|operand| operand.is_parameter() && operand.id().opcode() == Op::AliasScopeListDeclINTEL),
     }
 }
 
@@ -249,8 +269,10 @@ fn other_function<'m>(inst: InstRef<'m>, id: IdRef<'m>) -> Box<crate::Diagnostic
 
 impl<'m> Crossings<'m> {
     fn note_phi(&mut self, phi: view::Phi<'m>) {
-        let incoming = phi.variables().filter_map(|(value, parent)| Some((value, parent.as_block()?.handle())));
-        self.uses.extend(incoming);
+        let incoming = phi.variables().filter_map(|(value, parent)| Some((value, parent.as_block()?)));
+        let from_elsewhere = incoming
+            .filter(|(value, parent)| value.def().is_some_and(|def| !def.is_global() && def.block() != Some(*parent)));
+        self.uses.extend(from_elsewhere.map(|(value, parent)| (value, parent.handle())));
     }
 
     fn end_function(&mut self, end: InstRef<'m>) {

@@ -10,6 +10,7 @@ pub(super) struct Traits {
     pub gated: bool,
     /// Whether it declares a type of which there may be only one with its operands.
     pub unique: bool,
+    pub non_semantic: bool,
     /// The operands that may name an id that is defined later.
     pub forward: Positions,
     /// The operands that need not be values.
@@ -51,7 +52,21 @@ impl Positions {
 
 impl Traits {
     #[inline]
-    pub fn of(opcode: Op) -> Self {
+    pub fn of(inst: InstRef<'_>) -> Self {
+        let traits = Self::of_opcode(inst.opcode());
+        match inst.ext() {
+            Some((set, _)) if set.is_non_semantic() || set.is_debug_info() => Self {
+                gated: inst.opcode() != Op::ExtInst,
+                non_semantic: set.is_non_semantic(),
+                untyped: Positions::ALL,
+                ..traits
+            },
+            _ => traits,
+        }
+    }
+
+    #[inline]
+    pub fn of_opcode(opcode: Op) -> Self {
         static TABLE: [Traits; Op::COUNT] = {
             let mut table = [Traits::compute(Op::Nop); Op::COUNT];
             let mut row = 0;
@@ -69,6 +84,7 @@ impl Traits {
             placement: placement(opcode),
             gated: requirements::is_gated(opcode),
             unique: unique(opcode),
+            non_semantic: false,
             forward: forward(opcode),
             untyped: untyped(opcode),
         }

@@ -104,13 +104,7 @@ fn check<'m>(cx: &Context<'m>, inst: view::SpecConstantOp<'m>) -> Check {
             "{operation} must change the width, but converts {} to {ty}",
             first.ty()
         ),
-        Op::Bitcast => ensure!(
-            ty.is_pointer() || first.ty().is_pointer() || bits(ty) == bits(first.ty()),
-            TYPES,
-            first,
-            "OpBitcast must keep the number of bits, but casts {} to {ty}",
-            first.ty()
-        ),
+        Op::Bitcast => bitcast(first, ty)?,
         Op::Select => select(cx, *inst, first)?,
         Op::GenericCastToPtr => generic_cast(*inst, first.ty(), ty)?,
         Op::PtrCastToGeneric => generic_cast(*inst, ty, first.ty())?,
@@ -133,8 +127,27 @@ fn check<'m>(cx: &Context<'m>, inst: view::SpecConstantOp<'m>) -> Check {
     super::constants::full_use(cx, *inst)
 }
 
-fn bits(ty: Type<'_>) -> u64 {
-    u64::from(ty.width()) * u64::from(ty.count())
+fn bitcast<'m>(value: IdRef<'m>, to: Type<'m>) -> Check {
+    let from = value.ty();
+    let bits = |ty: Type<'_>| u64::from(ty.width()) * u64::from(ty.count());
+    let is_address =
+        |ty: Type<'_>| ty.is_pointer() || ty.is_int() || ty.is(Class::VECTOR, Class::INT) && ty.width() == 32;
+    if from.is_pointer() || to.is_pointer() {
+        ensure!(
+            is_address(from) && is_address(to),
+            TYPES,
+            value,
+            "a pointer casts only to and from integers, but this casts {from} to {to}"
+        );
+    } else {
+        ensure!(
+            bits(from) == bits(to),
+            TYPES,
+            value,
+            "OpBitcast must keep the number of bits, but casts {from} to {to}"
+        );
+    }
+    Ok(())
 }
 
 fn select<'m>(cx: &Context<'m>, inst: InstRef<'m>, condition: IdRef<'m>) -> Check {

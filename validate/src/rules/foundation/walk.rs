@@ -13,7 +13,7 @@ fn walk(cx: &Context<'_>) {
     let (mut layout, mut definitions, mut gates) = (Layout::new(), Definitions::new(cx), Gates::default());
     let mut types = Unique::new();
     for inst in cx.module.instructions() {
-        let traits = Traits::of(inst.opcode());
+        let traits = Traits::of(inst);
         if let Err(error) = layout.place(inst, traits.placement) {
             // Past a misplaced instruction it is unclear which function or section anything belongs to.
             return cx.report_fatal(Err(error));
