@@ -4,7 +4,7 @@
 
 use super::prelude::*;
 use crate::{Diagnostic, Rule};
-use std::fmt::{self, Write};
+use std::fmt::Write;
 
 /// As `checks!`, for rows of the form `Opcode | Opcode: (input, input) -> result => check => check;`.
 ///

@@ -16,11 +16,9 @@ pub(super) const FAMILY: Family = Family {
         check(TYPES);
         GroupAll | GroupAny: (INT32, BOOL) -> BOOL;
         GroupBroadcast: (INT32, RESULT) -> COMPONENTS;
-        GroupFAdd | GroupFMin | GroupFMax | GroupFMulKHR | GroupFAddNonUniformAMD | GroupFMinNonUniformAMD
-        | GroupFMaxNonUniformAMD: (INT32, ANY, RESULT) -> FLOATS;
+        GroupFAdd | GroupFMin | GroupFMax | GroupFMulKHR: (INT32, ANY, RESULT) -> FLOATS;
         GroupIAdd | GroupUMin | GroupSMin | GroupUMax | GroupSMax | GroupIMulKHR | GroupBitwiseAndKHR
-        | GroupBitwiseOrKHR | GroupBitwiseXorKHR | GroupIAddNonUniformAMD | GroupUMinNonUniformAMD
-        | GroupSMinNonUniformAMD | GroupUMaxNonUniformAMD | GroupSMaxNonUniformAMD: (INT32, ANY, RESULT) -> INTS;
+        | GroupBitwiseOrKHR | GroupBitwiseXorKHR: (INT32, ANY, RESULT) -> INTS;
         GroupLogicalAndKHR | GroupLogicalOrKHR | GroupLogicalXorKHR: (INT32, ANY, RESULT) -> BOOLS;
         SubgroupAllKHR | SubgroupAnyKHR: (BOOL) -> BOOL;
         SubgroupAllEqualKHR: () -> BOOL;
