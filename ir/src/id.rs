@@ -89,6 +89,7 @@ pub(crate) struct IdEntry {
     pub annotations: crate::annotations::List,
     pub opcode: Op,
     pub is_type: bool,
+    pub distinct: bool,
     pub set: Option<ExtSet>,
 }
 
@@ -265,5 +266,12 @@ impl<'m> Iterator for Uses<'m> {
         let at = Some(self.at).filter(|&at| at != 0)?;
         self.at = self.module.pool.next_use(at);
         Some(Operand { module: self.module, at })
+    }
+}
+
+impl Module {
+    /// Keeps interning from handing out this declaration, so that it stays apart from others with the same operands.
+    pub fn keep_distinct(&mut self, id: Id) {
+        self.ids[id].distinct = true;
     }
 }

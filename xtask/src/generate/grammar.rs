@@ -123,7 +123,7 @@ impl Instruction {
     pub fn inputs(&self) -> Vec<(String, &Operand)> {
         let mut inputs: Vec<(String, &Operand)> = Vec::new();
         for operand in self.operands.iter().filter(|operand| !operand.kind.starts_with("IdResult")) {
-            let stem = operand.identifier();
+            let stem = snake_case(&operand.title());
             let free = |name: &String| inputs.iter().all(|(taken, _)| taken != name);
             let name = std::iter::once(stem.clone()).chain((2..).map(|n| format!("{stem}_{n}"))).find(free);
             inputs.push((name.unwrap_or(stem), operand));
@@ -147,13 +147,15 @@ impl Operand {
             None => name,
         }
     }
+}
 
-    fn identifier(&self) -> String {
-        match self.title().to_snake_case() {
-            name if ["type", "use", "in", "ref", "box", "mod", "macro"].contains(&name.as_str()) => format!("{name}_"),
-            name if name.starts_with(|c: char| c.is_ascii_digit()) => format!("operand_{name}"),
-            name => name,
-        }
+/// A name of the grammar as a Rust identifier in lower case.
+pub fn snake_case(name: &str) -> String {
+    const KEYWORDS: &[&str] = &["type", "use", "in", "ref", "box", "mod", "macro", "return", "const"];
+    match name.replace("OpenCl", "Opencl").replace("DPd", "Dpd").to_snake_case() {
+        name if KEYWORDS.contains(&name.as_str()) => format!("{name}_"),
+        name if name.starts_with(|c: char| c.is_ascii_digit()) => format!("operand_{name}"),
+        name => name,
     }
 }
 

@@ -1,6 +1,8 @@
 //! Turns the machine-readable grammars of SPIRV-Headers into Rust tables.
 
 mod grammar;
+mod inference;
+mod methods;
 mod tables;
 mod views;
 
@@ -29,6 +31,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         ("ir/src/spec/generated/sets.rs", tables::sets(&grammar)),
         ("ir/src/spec/generated/registry.rs", tables::registry(&grammar)),
         ("ir/src/view/generated.rs", views::all(&grammar)),
+        ("builder/src/methods/generated.rs", methods::all(&grammar)),
     ];
     for (name, body) in files {
         let (path, text) = (root.join(name), format!("{BANNER}{body}"));

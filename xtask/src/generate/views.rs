@@ -1,7 +1,7 @@
 //! Writes the named operand views of `spirea_ir::view`.
 
-use super::grammar::{Grammar, Instruction, Kind};
-use heck::{ToSnakeCase, ToUpperCamelCase};
+use super::grammar::{Grammar, Instruction, Kind, snake_case};
+use heck::ToUpperCamelCase;
 
 pub fn all(grammar: &Grammar) -> String {
     let mut out = String::from("use super::*;\n\nviews! {\n");
@@ -12,7 +12,7 @@ pub fn all(grammar: &Grammar) -> String {
     }
     out += "}\n";
     for set in &grammar.sets {
-        let module = set.name.to_snake_case().replace("open_cl", "opencl");
+        let module = snake_case(set.name);
         out += &format!("\n/// Views of the instructions of `{}`.\npub mod {module} {{\n", set.import);
         out += "    use crate::view::*;\n\n    views! {\n";
         for instruction in &set.file.instructions {

@@ -1,0 +1,122 @@
+//! Completes a module: open blocks, phis, forward values, interfaces and capabilities.
+
+use crate::ssa::Replacements;
+use crate::state::{Origin, State};
+use crate::{BuildError, Builder};
+use spirea_ir::analysis::globals::GlobalUses;
+use spirea_ir::analysis::{CallGraph, Cfg, Dominators};
+use spirea_ir::spec::{Op, StorageClass, Version};
+use spirea_ir::{At, Id, Inst, Module};
+use std::panic::Location;
+
+/// A complete module that has not been validated.
+pub struct Built {
+    /// The module.
+    pub module: Module,
+    origins: Vec<(Inst, Origin)>,
+}
+
+impl Built {
+    /// The Rust code that made an instruction, if origins were tracked. This searches them all.
+    pub fn origin(&self, inst: Inst) -> Option<&'static Location<'static>> {
+        self.origins.iter().find(|made| made.0 == inst).map(|made| made.1)
+    }
+}
+
+impl Builder {
+    /// Completes the module, or reports the first call that could not be carried out.
+    ///
+    /// Only the validator finds mistakes such as operands of the wrong type. `finish`, in the `spirea` crate, runs it.
+    #[track_caller]
+    pub fn finish_unvalidated(self) -> Result<Built, BuildError> {
+        let mut state = self.state.into_inner();
+        let steps: [fn(&mut State); 3] = [State::close_bodies, State::fill_interfaces, State::declare_needs];
+        for step in steps {
+            state.origin = Location::caller();
+            if state.error.is_none() {
+                step(&mut state);
+            }
+        }
+        state.error.map_or(Ok(Built { module: state.module, origins: state.origins.unwrap_or_default() }), Err)
+    }
+}
+
+impl State {
+    fn resolve_forwards(&mut self) -> Replacements {
+        let mut same = Replacements::default();
+        let forwards: foldhash::HashSet<Id> = self.forwards.iter().map(|forward| forward.0).collect();
+        for (forward, value) in std::mem::take(&mut self.resolutions) {
+            if !forwards.contains(&forward) || same.find(forward) != forward {
+                self.fail("a value was resolved twice, or was not a forward value");
+            }
+            same.add(forward, value);
+        }
+        if let Some(&(_, origin)) = self.forwards.iter().find(|forward| forwards.contains(&same.find(forward.0))) {
+            self.origin = origin;
+            self.fail("this forward value was never resolved");
+        }
+        same
+    }
+
+    fn close_bodies(&mut self) {
+        let mut same = self.resolve_forwards();
+        for body in 0..self.bodies.len() {
+            self.origin = self.bodies[body].origin;
+            self.close_blocks(body);
+            self.complete_phis(body, &mut same);
+        }
+        self.substitute(same);
+    }
+
+    /// Ends the open blocks: the cursor's with a return where that needs no value, and unreachable ones as such.
+    fn close_blocks(&mut self, body: usize) {
+        let (Some(function), cursor) = (self.bodies[body].function, self.bodies[body].cursor) else { return };
+        let Some(function) = self.module.get_function(function).filter(|_| !matches!(cursor, Some(At::Before(_)))) else { return };
+        let may_return = |block| cursor == Some(At::End(block)) && function.return_type().is_void();
+        let mut flow = None;
+        let mut endings = Vec::new();
+        for block in function.blocks() {
+            if let Some(missing) = block.targets().find(|target| !target.is_defined()) {
+                let message = format!("{function} branches to {missing}, a block that was never started");
+                return _ = self.fail(message);
+            } else if block.terminator().is_some() {
+                continue;
+            } else if may_return(block.handle()) {
+                endings.push((block.handle(), Op::Return));
+                continue;
+            }
+            let (cfg, dominators) = flow.get_or_insert_with(|| {
+                let cfg = Cfg::new(function);
+                let dominators = Dominators::new(&cfg);
+                (cfg, dominators)
+            });
+            if cfg.node(block).is_some_and(|node| dominators.is_reachable(node)) {
+                let message = format!("block {block} of {function} ends without a branch or a return");
+                return _ = self.fail(message);
+            }
+            endings.push((block.handle(), Op::Unreachable));
+        }
+        endings.into_iter().for_each(|(block, opcode)| _ = self.insert(At::End(block), opcode, &[], &[]));
+    }
+
+    /// Before SPIR-V 1.4 an interface lists inputs and outputs, and since then all global variables.
+    fn fill_interfaces(&mut self) {
+        let (calls, lists_all) = (CallGraph::new(&self.module), self.module.version() >= Version::V1_4);
+        let uses = GlobalUses::filtered(&self.module, &calls, |variable| {
+            lists_all || matches!(variable.ty().storage_class(), Some(StorageClass::Input | StorageClass::Output))
+        });
+        let mut rewritten = Vec::new();
+        for (entry, mut used) in uses.by_entry_points() {
+            let listed: foldhash::HashSet<Id> = entry.interface().map(Id::from).collect();
+            used.retain(|variable| !listed.contains(variable));
+            if !used.is_empty() {
+                let words: Vec<u32> = entry.0.words().iter().copied().chain(used.iter().map(|variable| variable.0)).collect();
+                rewritten.push((entry.0.handle(), entry.0.opcode(), words));
+            }
+        }
+        for (inst, opcode, words) in rewritten {
+            let outcome = self.module.replace(inst, opcode, &words);
+            self.check(opcode, outcome);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What a builder keeps, and the steps that every method shares.
+
+use crate::function::Body;
+use crate::{BuildError, Ty};
+use spirea_ir::analysis::layout::LayoutRules;
+use spirea_ir::spec::{ExtSet, Op, TargetEnv};
+use spirea_ir::{At, Fault, Id, Inst, Module, Text};
+use std::panic::Location;
+
+pub(crate) type Origin = &'static Location<'static>;
+
+pub(crate) struct State {
+    pub module: Module,
+    pub env: TargetEnv,
+    pub bodies: Vec<Body>,
+    pub error: Option<BuildError>,
+    /// The call that is being carried out.
+    pub origin: Origin,
+    pub origins: Option<Vec<(Inst, Origin)>>,
+    /// The operands of the instruction that is being made.
+    pub words: Vec<u32>,
+    pub imports: Vec<(ExtSet, Id)>,
+    pub forwards: Vec<(Id, Origin)>,
+    pub resolutions: Vec<(Id, Id)>,
+    pub laid_out: foldhash::HashMap<(Ty, LayoutRules), Ty>,
+}
+
+impl State {
+    /// Keeps the first error. Its id, 0, stands for whatever the call should have made.
+    #[cold]
+    pub fn fail(&mut self, message: impl ToString) -> Id {
+        self.error.get_or_insert_with(|| BuildError { message: message.to_string(), origin: self.origin });
+        Id(0)
+    }
+
+    #[inline]
+    pub fn check<T>(&mut self, opcode: Op, outcome: Result<T, Fault>) -> Option<T> {
+        outcome.inspect_err(|fault| _ = self.fail(format_args!("{opcode}: {fault}"))).ok()
+    }
+
+    #[inline]
+    pub fn record(&mut self, inst: Inst) {
+        if let Some(origins) = &mut self.origins {
+            origins.push((inst, self.origin));
+        }
+    }
+
+    #[inline]
+    pub fn insert(&mut self, at: At, opcode: Op, results: &[u32], inputs: &[u32]) -> Option<Inst> {
+        let inserted = self.module.insert_parts(at, opcode, results, inputs);
+        self.check(opcode, inserted).inspect(|&inst| self.record(inst))
+    }
+
+    /// Adds an instruction with a fresh result, whose type is `ty` unless that is 0.
+    #[inline]
+    pub fn define(&mut self, at: At, opcode: Op, ty: Id, inputs: &[u32]) -> Id {
+        let results = [ty.0, self.module.fresh_id().0];
+        self.insert(at, opcode, &results[usize::from(ty.0 == 0)..], inputs).map_or(Id(0), |_| Id(results[1]))
+    }
+
+    pub fn intern(&mut self, opcode: Op, ty: Id, inputs: &[u32]) -> Id {
+        let before = self.module.len();
+        let interned = self.module.intern_constant(opcode, ty, inputs);
+        let id = self.check(opcode, interned).unwrap_or_default();
+        if let Some(inst) = self.module.id(id).def().filter(|_| self.module.len() > before) {
+            self.record(inst.handle());
+        }
+        id
+    }
+
+    pub fn ty(&mut self, opcode: Op, inputs: &[u32]) -> Id {
+        self.intern(opcode, Id(0), inputs)
+    }
+
+    /// A vector of `count` components, or the scalar itself for one.
+    pub fn vector(&mut self, scalar: Id, count: u32) -> Id {
+        if count == 1 { scalar } else { self.ty(Op::TypeVector, &[scalar.0, count]) }
+    }
+
+    /// `words` and then `text`.
+    pub fn with_text(&mut self, words: &[u32], text: &str) -> Vec<u32> {
+        if text.contains('\0') {
+            self.fail(format_args!("the string {text:?} has a null character"));
+        }
+        let mut words = words.to_vec();
+        Text::encode(text.as_bytes(), &mut words);
+        words
+    }
+
+    /// The import of a set: the module's own, or a new one.
+    pub fn import(&mut self, set: ExtSet) -> Id {
+        if let Some(&(_, id)) = self.imports.iter().find(|known| known.0 == set) {
+            return id;
+        }
+        let version = match set {
+            ExtSet::ShaderDebug => "100",
+            ExtSet::ClspvReflection => "6",
+            _ => "1",
+        };
+        let name = self.with_text(&[], &set.import_pattern().replace('*', version));
+        let id = self.ty(Op::ExtInstImport, &name);
+        self.imports.push((set, id));
+        id
+    }
+}
