@@ -6,7 +6,8 @@ use crate::{BuildError, Builder};
 use spirea_ir::analysis::globals::GlobalUses;
 use spirea_ir::analysis::{CallGraph, Cfg, Dominators};
 use spirea_ir::spec::{Op, StorageClass, Version};
-use spirea_ir::{At, Id, Inst, Module};
+use spirea_ir::{At, Block, FunctionRef, Id, Inst, Module};
+use std::cell::LazyCell;
 use std::panic::Location;
 
 /// A complete module that has not been validated.
@@ -68,35 +69,14 @@ impl State {
         self.substitute(same);
     }
 
-    /// Ends the open blocks: the cursor's with a return where that needs no value, and unreachable ones as such.
     fn close_blocks(&mut self, body: usize) {
-        let (Some(function), cursor) = (self.bodies[body].function, self.bodies[body].cursor) else { return };
-        let Some(function) = self.module.get_function(function).filter(|_| !matches!(cursor, Some(At::Before(_)))) else { return };
-        let may_return = |block| cursor == Some(At::End(block)) && function.return_type().is_void();
-        let mut flow = None;
-        let mut endings = Vec::new();
-        for block in function.blocks() {
-            if let Some(missing) = block.targets().find(|target| !target.is_defined()) {
-                let message = format!("{function} branches to {missing}, a block that was never started");
-                return _ = self.fail(message);
-            } else if block.terminator().is_some() {
-                continue;
-            } else if may_return(block.handle()) {
-                endings.push((block.handle(), Op::Return));
-                continue;
-            }
-            let (cfg, dominators) = flow.get_or_insert_with(|| {
-                let cfg = Cfg::new(function);
-                let dominators = Dominators::new(&cfg);
-                (cfg, dominators)
-            });
-            if cfg.node(block).is_some_and(|node| dominators.is_reachable(node)) {
-                let message = format!("block {block} of {function} ends without a branch or a return");
-                return _ = self.fail(message);
-            }
-            endings.push((block.handle(), Op::Unreachable));
+        let cursor = self.bodies[body].cursor;
+        let function = self.bodies[body].function.and_then(|function| self.module.get_function(function));
+        match function.filter(|_| !matches!(cursor, Some(At::Before(_)))).map(|function| endings(function, cursor)) {
+            Some(Ok(endings)) => endings.into_iter().for_each(|(block, opcode)| _ = self.insert(At::End(block), opcode, &[], &[])),
+            Some(Err(message)) => _ = self.fail(message),
+            None => {}
         }
-        endings.into_iter().for_each(|(block, opcode)| _ = self.insert(At::End(block), opcode, &[], &[]));
     }
 
     /// Before SPIR-V 1.4 an interface lists inputs and outputs, and since then all global variables.
@@ -119,4 +99,27 @@ impl State {
             self.check(opcode, outcome);
         }
     }
+}
+
+/// How the open blocks end: the cursor's with a return where that needs no value, and unreachable ones as such.
+fn endings(function: FunctionRef<'_>, cursor: Option<At>) -> Result<Vec<(Block, Op)>, String> {
+    let flow = LazyCell::new(|| {
+        let cfg = Cfg::new(function);
+        (Dominators::new(&cfg), cfg)
+    });
+    let mut endings = Vec::new();
+    for block in function.blocks() {
+        if let Some(missing) = block.targets().find(|target| !target.is_defined()) {
+            return Err(format!("{function} branches to {missing}, a block that was never started"));
+        } else if block.terminator().is_some() {
+            continue;
+        } else if cursor == Some(At::End(block.handle())) && function.return_type().is_void() {
+            endings.push((block.handle(), Op::Return));
+        } else if flow.1.node(block).is_some_and(|node| flow.0.is_reachable(node)) {
+            return Err(format!("block {block} of {function} ends without a branch or a return"));
+        } else {
+            endings.push((block.handle(), Op::Unreachable));
+        }
+    }
+    Ok(endings)
 }

@@ -148,7 +148,7 @@ impl<'b> FunctionBuilder<'b> {
         let Some(function) = state.bodies[self.body].function else { return };
         let block = match state.module.id(label.0).as_block() {
             Some(block) if block.is_in(function) && block.terminator().is_none() => Some(block.handle()),
-            Some(_) => return _ = state.fail("the block is complete, or belongs to another function"),
+            Some(_) => { state.fail("the block is complete, or belongs to another function"); None }
             None => {
                 let added = state.module.add_block(function, label.0, None);
                 state.check(Op::Label, added).inspect(|&block| {
@@ -189,7 +189,8 @@ impl<'b> FunctionBuilder<'b> {
         let (wanted, found) = (state.module.id(forward.0).ty(), state.module.id(value.0).ty());
         if wanted != found {
             let message = format!("the forward value is {wanted}, but was resolved to {found}");
-            return _ = state.fail(message);
+            state.fail(message);
+            return;
         }
         state.resolutions.push((forward.0, value.0));
     }

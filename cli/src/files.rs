@@ -54,3 +54,11 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     successor.persist(&target).map(drop).map_err(|failure| failure.error)
 }
+
+/// Writes to standard error. Colours are dropped unless it is a terminal and `NO_COLOR` is unset.
+pub fn complain(text: &str) -> Result<()> {
+    if text.is_empty() {
+        return Ok(());
+    }
+    anstream::stderr().lock().write_all(text.as_bytes()).context("cannot write to standard error")
+}

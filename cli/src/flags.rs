@@ -1,7 +1,24 @@
-//! The flags that say what a module is validated for.
+//! The flags that say how assembly is read and what a module is validated for.
 
 use spirea::TargetEnv;
+use spirea::io::AssembleOptions;
 use spirea::validate::{DescriptorLayout, Options};
+
+#[derive(clap::Args)]
+pub struct Assembly {
+    /// The environment, such as vulkan1.3, spv1.5 or opencl2.2. It gives assembly its version [default: spv1.6]
+    #[arg(long, value_name = "ENV")]
+    target_env: Option<TargetEnv>,
+    /// In assembly, make %12 id 12, and let named ids fill the gaps
+    #[arg(long)]
+    preserve_numeric_ids: bool,
+}
+
+impl Assembly {
+    pub fn options(&self) -> AssembleOptions {
+        AssembleOptions { env: self.target_env, preserve_numeric_ids: self.preserve_numeric_ids }
+    }
+}
 
 macro_rules! validation_flags {
     (
@@ -12,9 +29,8 @@ macro_rules! validation_flags {
         #[derive(clap::Args)]
         #[command(next_help_heading = "Validation")]
         pub struct Validation {
-            /// The environment whose rules apply, such as vulkan1.3, spv1.5 or opencl2.2 [default: spv1.6]
-            #[arg(long, value_name = "ENV")]
-            pub target_env: Option<TargetEnv>,
+            #[command(flatten)]
+            assembly: Assembly,
             $($(#[$switch_doc])* #[arg(long = $switch_flag)] $switch: bool,)*
             $($(#[$limit_doc])* #[arg(long = $limit_flag, value_name = "N")] $limit: Option<u32>,)*
             $($(#[$layout_doc])*
@@ -23,8 +39,12 @@ macro_rules! validation_flags {
         }
 
         impl Validation {
+            pub fn assembly(&self) -> AssembleOptions {
+                self.assembly.options()
+            }
+
             pub fn options(&self) -> Options {
-                let mut options = Options::new(self.target_env.unwrap_or_default());
+                let mut options = Options::new(self.assembly.target_env.unwrap_or_default());
                 $(options.$switch = self.$switch;)*
                 $(options.limits.$limit = self.$limit.unwrap_or(options.limits.$limit);)*
                 $(options.$layout = self.$layout;)*

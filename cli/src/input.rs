@@ -1,14 +1,76 @@
-//! One input, from a path to a module.
+//! One input, from a path to a module or to the reasons why there is none.
 
-use crate::files;
 use crate::flags::Validation;
+use crate::{Status, files};
 use anyhow::Result;
-use spirea::Module;
+use spirea::io::AssembleOptions;
+use spirea::{Document, Module, Renderer};
 use std::path::Path;
 
-/// The module in a binary or an assembly file. If there is none, or it is invalid, this prints why.
+/// What came of reading a path.
+pub enum Loaded {
+    Module(Box<Document>),
+    Malformed(spirea::Error),
+    Unreadable(anyhow::Error),
+}
+
+impl Loaded {
+    pub fn from(path: &Path, options: &AssembleOptions) -> Self {
+        match files::read(path).map(|bytes| spirea::load(&bytes, options)) {
+            Ok(Ok(document)) => Self::Module(Box::new(document)),
+            Ok(Err(error)) => Self::Malformed(error),
+            Err(error) => Self::Unreadable(error),
+        }
+    }
+}
+
+/// What messages call a path.
+pub fn display_name(path: &Path) -> String {
+    if files::is_standard(path) { "<stdin>".to_owned() } else { path.to_string_lossy().into_owned() }
+}
+
+/// Why the input holds no module, in colour.
+pub fn render_malformed(path: &Path, error: &spirea::Error) -> String {
+    match error {
+        spirea::Error::Assemble(errors) => errors.render(&display_name(path), true),
+        _ => format!("error: {}: {error}\n", spirea::printable(&display_name(path))),
+    }
+}
+
+/// The module in a binary or an assembly file. If there is none, this prints why.
+pub fn load(path: &Path, options: &AssembleOptions) -> Result<Option<Box<Document>>> {
+    match Loaded::from(path, options) {
+        Loaded::Module(document) => Ok(Some(document)),
+        Loaded::Malformed(error) => files::complain(&render_malformed(path, &error)).map(|()| None),
+        Loaded::Unreadable(error) => Err(error),
+    }
+}
+
+/// As [`load`], for a module that must be valid.
 pub fn load_valid(path: &Path, validation: &Validation) -> Result<Option<Module>> {
-    let module = spirea::io::read_bytes(&files::read(path)?)?;
-    let report = spirea::validate::validate(&module, &validation.options());
-    Ok(report.into_result().inspect_err(|report| eprintln!("{report}")).ok().map(|()| module))
+    let Some(document) = load(path, &validation.assembly())? else { return Ok(None) };
+    let report = spirea::validate(&document.module, &validation.options());
+    if report.is_valid() {
+        return Ok(Some(document.module));
+    }
+    files::complain(&Renderer::for_document(&document, &display_name(path)).color(true).report(&report))?;
+    Ok(None)
+}
+
+impl From<&Loaded> for Status {
+    fn from(loaded: &Loaded) -> Self {
+        match loaded {
+            Loaded::Module(_) => Self::Success,
+            Loaded::Malformed(_) => Self::Invalid,
+            Loaded::Unreadable(_) => Self::Failure,
+        }
+    }
+}
+
+/// Whether a user who says `name` may mean this id: by its number, its name in assembly or its `OpName`.
+pub fn is_called(id: spirea::ir::IdRef<'_>, name: &str) -> bool {
+    let bare = name.strip_prefix('%').unwrap_or(name);
+    // glslang appends a function's signature to its name.
+    let is_named = |text: spirea::ir::Text<'_>| text == bare || text.to_str().split('(').next() == Some(bare);
+    id.spelling().map_or_else(|| bare.parse() == Ok(id.id().0), |spelling| spelling == bare) || id.name().is_some_and(is_named)
 }

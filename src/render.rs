@@ -1,0 +1,187 @@
+//! Diagnostics as a compiler shows them.
+
+use crate::Document;
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Snippet};
+use spirea_io::{DisassembleOptions, IdStyle, Printer, SourceMap};
+use spirea_ir::analysis::source::SourceLine;
+use spirea_ir::{InstRef, Module};
+use spirea_validate::{Diagnostic, Location, Report};
+use std::ops::Range;
+
+/// Shows diagnostics with the instructions, the assembly or the shader source that they are about.
+///
+/// ```
+/// let text = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n%long = OpTypeInt 64 0";
+/// let document = spirea::load(text.as_bytes(), &Default::default())?;
+/// let report = spirea::validate(&document.module, &Default::default());
+///
+/// let shown = spirea::Renderer::for_document(&document, "long.spvasm").report(&report);
+/// assert!(shown.contains("long.spvasm:4"));
+/// # Ok::<(), spirea::Error>(())
+/// ```
+pub struct Renderer<'a> {
+    module: &'a Module,
+    source: Option<&'a SourceMap>,
+    path: String,
+    color: bool,
+}
+
+/// One line of text with its marks.
+struct Excerpt<'d> {
+    index: usize,
+    line: usize,
+    text: String,
+    marks: Vec<Annotation<'d>>,
+}
+
+/// An instruction can hold a whole shader as a string, so each side of a mark, and the mark, is cut to this many bytes.
+const LONGEST_PART: usize = 160;
+const RELATED_SHOWN: usize = 9;
+
+impl<'a> Renderer<'a> {
+    /// The most diagnostics that [`Renderer::report`] shows.
+    pub const SHOWN: usize = 20;
+
+    /// Shows the instructions of the module that was validated. `path` is what the messages call it.
+    pub fn new(module: &'a Module, path: &str) -> Self {
+        Self { module, source: None, path: printable(path), color: false }
+    }
+
+    /// Shows the document's own lines, if it came from assembly.
+    pub fn for_document(document: &'a Document, path: &str) -> Self {
+        Self { source: document.source.as_ref(), ..Self::new(&document.module, path) }
+    }
+
+    /// Whether to use ANSI colours.
+    #[must_use]
+    pub fn color(self, color: bool) -> Self {
+        Self { color, ..self }
+    }
+
+    /// The first diagnostics, and a count of the rest.
+    pub fn report(&self, report: &Report) -> String {
+        let mut text: String = report.diagnostics.iter().take(Self::SHOWN).map(|found| self.diagnostic(found) + "\n").collect();
+        let rest = report.diagnostics.len().saturating_sub(Self::SHOWN) + report.omitted;
+        if rest > 0 {
+            text += &format!("{}: {rest} more {} not shown\n", self.path, if rest == 1 { "error is" } else { "errors are" });
+        }
+        text
+    }
+
+    /// One diagnostic.
+    pub fn diagnostic(&self, diagnostic: &Diagnostic) -> String {
+        let mut group = Group::with_title(Level::ERROR.primary_title(&diagnostic.message).id(diagnostic.rule.name));
+        if let Some(line) = self.shader_line(diagnostic) {
+            group = show_shader_line(group, line);
+        }
+        let excerpts = self.excerpts(diagnostic);
+        let inst = diagnostic.location.and_then(|at| self.module.get(at.inst));
+        let position = match (diagnostic.location, self.source) {
+            (Some(at), Some(_)) => self.line_and_column(at).map(|(line, column)| format!(":{line}:{column}")),
+            (Some(at), None) => Some(format!(", instruction {}", at.index)),
+            (None, _) => None,
+        };
+        let place = format!("{}{}{}", self.path, position.unwrap_or_default(), inst.map(surroundings).unwrap_or_default());
+        group = group.element(Origin::path(place));
+        for excerpt in excerpts {
+            group = group.element(Snippet::source(excerpt.text).line_start(excerpt.line).annotations(excerpt.marks));
+        }
+        let vuid = diagnostic.vuid.map(|vuid| Level::NOTE.message(vuid));
+        let help = diagnostic.help.as_ref().map(|help| Level::HELP.message(printable(help)));
+        let renderer = if self.color { annotate_snippets::Renderer::styled() } else { annotate_snippets::Renderer::plain() };
+        renderer.render(&[group.elements(vuid).elements(help)]) + "\n"
+    }
+
+    /// The place in the shader's own source: that of the instruction, or else of a related one.
+    pub fn shader_line(&self, diagnostic: &Diagnostic) -> Option<SourceLine<'a>> {
+        let related = diagnostic.related.iter().take(RELATED_SHOWN).map(|label| label.location);
+        let mut lines = diagnostic.location.into_iter().chain(related).filter_map(|at| self.module.get(at.inst)?.source_line());
+        lines.find(|line| line.line > 0)
+    }
+
+    /// The place in the assembly, both from 1, if the module came from text.
+    pub fn line_and_column(&self, location: Location) -> Option<(usize, usize)> {
+        let (text, span) = self.span(location)?;
+        let before = &text[..span.start];
+        let column = String::from_utf8_lossy(&before[line_start(before)..]).chars().count();
+        Some((before.iter().filter(|&&byte| byte == b'\n').count() + 1, column + 1))
+    }
+
+    fn span(&self, location: Location) -> Option<(&'a [u8], Range<usize>)> {
+        let source = self.source?;
+        let operand = location.operand.and_then(|position| source.operand(location.index, position));
+        Some((source.text(), operand.or_else(|| source.instruction(location.index))?))
+    }
+
+    /// One excerpt for each instruction, in the module's order.
+    fn excerpts<'d>(&self, diagnostic: &'d Diagnostic) -> Vec<Excerpt<'d>> {
+        let primary = diagnostic.location.map(|at| (at, None));
+        let related = diagnostic.related.iter().take(RELATED_SHOWN).map(|label| (label.location, Some(&label.message)));
+        let mut excerpts: Vec<Excerpt<'d>> = Vec::new();
+        for (location, label) in primary.into_iter().chain(related) {
+            let Some((line, text, span)) = self.excerpt(location) else { continue };
+            let mark = label.map_or(AnnotationKind::Primary.span(span.clone()), |label| AnnotationKind::Context.span(span).label(label));
+            match excerpts.iter_mut().find(|known| known.line == line && known.text == text) {
+                Some(known) => known.marks.push(mark),
+                None => excerpts.push(Excerpt { index: location.index, line, text, marks: vec![mark] }),
+            }
+        }
+        excerpts.sort_by_key(|excerpt| excerpt.index);
+        excerpts
+    }
+
+    /// A line's number, its text, and the part to mark. A binary's lines are numbered as its instructions are.
+    fn excerpt(&self, location: Location) -> Option<(usize, String, Range<usize>)> {
+        if let (Some((text, span)), Some((line, _))) = (self.span(location), self.line_and_column(location)) {
+            let (text, span) = clip(text, span);
+            return Some((line, text, span));
+        }
+        let options = DisassembleOptions { ids: IdStyle::Spelled, indent: false, ..Default::default() };
+        let printed = Printer::new(self.module, options).instruction(self.module.get(location.inst)?);
+        let span = location.operand.and_then(|position| printed.operand(position)).unwrap_or(0..printed.text.len());
+        let (text, span) = clip(printed.text.as_bytes(), span);
+        Some((location.index, text, span))
+    }
+}
+
+fn show_shader_line<'d>(group: Group<'d>, line: SourceLine<'_>) -> Group<'d> {
+    let (file, number) = (printable(&line.file.to_str()), line.line as usize);
+    match line.line_text().filter(|text| !text.trim().is_empty()) {
+        Some(text) => {
+            let (text, span) = clip(text.as_bytes(), text.len() - text.trim_start().len()..text.trim_end().len());
+            group.element(Snippet::source(text).path(file).line_start(number).annotation(AnnotationKind::Primary.span(span)))
+        }
+        None => group.element(Origin::path(format!("{file}:{number}"))),
+    }
+}
+
+fn surroundings(inst: InstRef<'_>) -> String {
+    match (inst.function(), inst.block()) {
+        (Some(function), Some(block)) => format!(", in function {function}, block {block}"),
+        (Some(function), None) => format!(", in function {function}"),
+        (None, _) => String::new(),
+    }
+}
+
+fn line_start(before: &[u8]) -> usize {
+    before.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1)
+}
+
+/// The line on which `span` starts, shortened, and the span within it.
+fn clip(text: &[u8], span: Range<usize>) -> (String, Range<usize>) {
+    let start = line_start(&text[..span.start]);
+    let end = text[span.start..].iter().position(|byte| b"\r\n".contains(byte)).map_or(text.len(), |length| span.start + length);
+    let part = |range: Range<usize>| {
+        let kept = String::from_utf8_lossy(&text[range.start..range.end.min(range.start + LONGEST_PART)]);
+        if range.len() > LONGEST_PART { format!("{kept}...") } else { kept.into_owned() }
+    };
+    let marked_end = span.end.clamp(span.start, end);
+    let (before, marked) = (part(start..span.start), part(span.start..marked_end));
+    let span = before.len()..before.len() + marked.len();
+    (before + &marked + &part(marked_end..end), span)
+}
+
+/// Text from a module or a path with its control characters escaped, so that none reaches a terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() }).collect()
+}
