@@ -53,7 +53,8 @@ fn sites(chain: view::AccessChain<'_>, found: &mut Vec<Site>) {
 /// Clamps every such index to the last element. An index counts as unsigned, so a negative one is too large.
 pub(crate) fn clamp_indices(module: Module, env: TargetEnv) -> Result<Module, Box<dyn std::error::Error>> {
     let mut found = Vec::new();
-    let chains = module.instructions().filter(|inst| matches!(inst.opcode(), Op::AccessChain | Op::InBoundsAccessChain));
+    let chains =
+        module.instructions().filter(|inst| matches!(inst.opcode(), Op::AccessChain | Op::InBoundsAccessChain));
     chains.for_each(|chain| sites(view::AccessChain(chain), &mut found));
 
     let b = Builder::edit(module, env);
@@ -81,7 +82,9 @@ pub(crate) fn clamp_indices(module: Module, env: TargetEnv) -> Result<Module, Bo
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [input, output, env @ ..] = &arguments[..] else { return Err("usage: bounds_check IN.spv OUT.spv [ENV]".into()) };
+    let [input, output, env @ ..] = &arguments[..] else {
+        return Err("usage: bounds_check IN.spv OUT.spv [ENV]".into());
+    };
     // With no environment given, only the rules of SPIR-V itself are checked.
     let env = env.first().map_or(Ok(TargetEnv::default()), |name| name.parse())?;
     let module = spirea::io::read_bytes(&std::fs::read(input)?)?;

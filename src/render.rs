@@ -60,10 +60,15 @@ impl<'a> Renderer<'a> {
 
     /// The first diagnostics, and a count of the rest.
     pub fn report(&self, report: &Report) -> String {
-        let mut text: String = report.diagnostics.iter().take(Self::SHOWN).map(|found| self.diagnostic(found) + "\n").collect();
+        let mut text: String =
+            report.diagnostics.iter().take(Self::SHOWN).map(|found| self.diagnostic(found) + "\n").collect();
         let rest = report.diagnostics.len().saturating_sub(Self::SHOWN) + report.omitted;
         if rest > 0 {
-            text += &format!("{}: {rest} more {} not shown\n", self.path, if rest == 1 { "error is" } else { "errors are" });
+            text += &format!(
+                "{}: {rest} more {} not shown\n",
+                self.path,
+                if rest == 1 { "error is" } else { "errors are" }
+            );
         }
         text
     }
@@ -81,21 +86,24 @@ impl<'a> Renderer<'a> {
             (Some(at), None) => Some(format!(", instruction {}", at.index)),
             (None, _) => None,
         };
-        let place = format!("{}{}{}", self.path, position.unwrap_or_default(), inst.map(surroundings).unwrap_or_default());
+        let place =
+            format!("{}{}{}", self.path, position.unwrap_or_default(), inst.map(surroundings).unwrap_or_default());
         group = group.element(Origin::path(place));
         for excerpt in excerpts {
             group = group.element(Snippet::source(excerpt.text).line_start(excerpt.line).annotations(excerpt.marks));
         }
         let vuid = diagnostic.vuid.map(|vuid| Level::NOTE.message(vuid));
         let help = diagnostic.help.as_ref().map(|help| Level::HELP.message(printable(help)));
-        let renderer = if self.color { annotate_snippets::Renderer::styled() } else { annotate_snippets::Renderer::plain() };
+        let renderer =
+            if self.color { annotate_snippets::Renderer::styled() } else { annotate_snippets::Renderer::plain() };
         renderer.render(&[group.elements(vuid).elements(help)]) + "\n"
     }
 
     /// The place in the shader's own source: that of the instruction, or else of a related one.
     pub fn shader_line(&self, diagnostic: &Diagnostic) -> Option<SourceLine<'a>> {
         let related = diagnostic.related.iter().take(RELATED_SHOWN).map(|label| label.location);
-        let mut lines = diagnostic.location.into_iter().chain(related).filter_map(|at| self.module.get(at.inst)?.source_line());
+        let mut lines =
+            diagnostic.location.into_iter().chain(related).filter_map(|at| self.module.get(at.inst)?.source_line());
         lines.find(|line| line.line > 0)
     }
 
@@ -120,7 +128,9 @@ impl<'a> Renderer<'a> {
         let mut excerpts: Vec<Excerpt<'d>> = Vec::new();
         for (location, label) in primary.into_iter().chain(related) {
             let Some((line, text, span)) = self.excerpt(location) else { continue };
-            let mark = label.map_or(AnnotationKind::Primary.span(span.clone()), |label| AnnotationKind::Context.span(span).label(label));
+            let mark = label.map_or(AnnotationKind::Primary.span(span.clone()), |label| {
+                AnnotationKind::Context.span(span).label(label)
+            });
             match excerpts.iter_mut().find(|known| known.line == line && known.text == text) {
                 Some(known) => known.marks.push(mark),
                 None => excerpts.push(Excerpt { index: location.index, line, text, marks: vec![mark] }),
@@ -149,7 +159,9 @@ fn show_shader_line<'d>(group: Group<'d>, line: SourceLine<'_>) -> Group<'d> {
     match line.line_text().filter(|text| !text.trim().is_empty()) {
         Some(text) => {
             let (text, span) = clip(text.as_bytes(), text.len() - text.trim_start().len()..text.trim_end().len());
-            group.element(Snippet::source(text).path(file).line_start(number).annotation(AnnotationKind::Primary.span(span)))
+            group.element(
+                Snippet::source(text).path(file).line_start(number).annotation(AnnotationKind::Primary.span(span)),
+            )
         }
         None => group.element(Origin::path(format!("{file}:{number}"))),
     }
@@ -170,7 +182,10 @@ fn line_start(before: &[u8]) -> usize {
 /// The line on which `span` starts, shortened, and the span within it.
 fn clip(text: &[u8], span: Range<usize>) -> (String, Range<usize>) {
     let start = line_start(&text[..span.start]);
-    let end = text[span.start..].iter().position(|byte| b"\r\n".contains(byte)).map_or(text.len(), |length| span.start + length);
+    let end = text[span.start..]
+        .iter()
+        .position(|byte| b"\r\n".contains(byte))
+        .map_or(text.len(), |length| span.start + length);
     let part = |range: Range<usize>| {
         let kept = String::from_utf8_lossy(&text[range.start..range.end.min(range.start + LONGEST_PART)]);
         if range.len() > LONGEST_PART { format!("{kept}...") } else { kept.into_owned() }

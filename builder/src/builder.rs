@@ -36,7 +36,8 @@ impl Builder {
     /// Adds to a module that exists. Its types, constants and imports are reused.
     #[track_caller]
     pub fn edit(module: Module, env: TargetEnv) -> Self {
-        let imports = module.section(Section::Imports).filter_map(|import| Some((import.result()?.as_ext_set()?, import.id())));
+        let imports =
+            module.section(Section::Imports).filter_map(|import| Some((import.result()?.as_ext_set()?, import.id())));
         let state = State {
             imports: imports.collect(),
             module,

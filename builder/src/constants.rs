@@ -110,7 +110,8 @@ impl Builder {
     pub fn spec_constant<S: Scalar>(&self, spec_id: u32, default: S) -> Value {
         let mut state = self.enter();
         let ty = state.scalar_type::<S>();
-        let (opcode, words, length) = state.literal(ty, default.bits(), [Op::SpecConstantFalse, Op::SpecConstantTrue, Op::SpecConstant]);
+        let (opcode, words, length) =
+            state.literal(ty, default.bits(), [Op::SpecConstantFalse, Op::SpecConstantTrue, Op::SpecConstant]);
         let id = state.define(At::Global, opcode, ty, &words[..length]);
         state.insert(At::Global, Op::Decorate, &[], &[id.0, Decoration::SpecId.0, spec_id]);
         Value(id)

@@ -73,7 +73,9 @@ impl State {
         let cursor = self.bodies[body].cursor;
         let function = self.bodies[body].function.and_then(|function| self.module.get_function(function));
         match function.filter(|_| !matches!(cursor, Some(At::Before(_)))).map(|function| endings(function, cursor)) {
-            Some(Ok(endings)) => endings.into_iter().for_each(|(block, opcode)| _ = self.insert(At::End(block), opcode, &[], &[])),
+            Some(Ok(endings)) => {
+                endings.into_iter().for_each(|(block, opcode)| _ = self.insert(At::End(block), opcode, &[], &[]))
+            }
             Some(Err(message)) => _ = self.fail(message),
             None => {}
         }
@@ -90,7 +92,8 @@ impl State {
             let listed: foldhash::HashSet<Id> = entry.interface().map(Id::from).collect();
             used.retain(|variable| !listed.contains(variable));
             if !used.is_empty() {
-                let words: Vec<u32> = entry.0.words().iter().copied().chain(used.iter().map(|variable| variable.0)).collect();
+                let words: Vec<u32> =
+                    entry.0.words().iter().copied().chain(used.iter().map(|variable| variable.0)).collect();
                 rewritten.push((entry.0.handle(), entry.0.opcode(), words));
             }
         }

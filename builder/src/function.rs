@@ -77,7 +77,8 @@ impl Builder {
         let added = state.module.add_function(id, signature.0, FunctionControl::None, before);
         let function = state.check(Op::Function, added);
         if let Some(function) = function {
-            let (first, last) = (state.module.function(function).first().handle(), state.module.function(function).last().handle());
+            let (first, last) =
+                (state.module.function(function).first().handle(), state.module.function(function).last().handle());
             state.record(first);
             parameters.iter().for_each(|ty| _ = state.define(At::Before(last), Op::FunctionParameter, ty.0, &[]));
         }
@@ -90,7 +91,14 @@ impl Builder {
     fn open(&self, id: Id, function: Option<Function>, cursor: Option<At>) -> FunctionBuilder<'_> {
         let mut state = self.enter();
         let origin = state.origin;
-        state.bodies.push(Body { function, id, origin, cursor, constructs: Vec::new(), variables: Variables::default() });
+        state.bodies.push(Body {
+            function,
+            id,
+            origin,
+            cursor,
+            constructs: Vec::new(),
+            variables: Variables::default(),
+        });
         FunctionBuilder { builder: self, body: state.bodies.len() - 1 }
     }
 }
@@ -131,8 +139,12 @@ impl<'b> FunctionBuilder<'b> {
     pub fn local(&self, ty: Ty) -> Value {
         let pointer = self.type_pointer(StorageClass::Function, ty);
         let mut state = self.enter();
-        let entry = state.bodies[self.body].function.and_then(|function| Some(state.module.function(function).entry()?.handle()));
-        Value(entry.map_or(Id(0), |entry| state.define(At::Start(entry), Op::Variable, pointer.0, &[StorageClass::Function.0])))
+        let entry = state.bodies[self.body]
+            .function
+            .and_then(|function| Some(state.module.function(function).entry()?.handle()));
+        Value(entry.map_or(Id(0), |entry| {
+            state.define(At::Start(entry), Op::Variable, pointer.0, &[StorageClass::Function.0])
+        }))
     }
 
     /// A block to branch to now, and to start later.
@@ -148,7 +160,10 @@ impl<'b> FunctionBuilder<'b> {
         let Some(function) = state.bodies[self.body].function else { return };
         let block = match state.module.id(label.0).as_block() {
             Some(block) if block.is_in(function) && block.terminator().is_none() => Some(block.handle()),
-            Some(_) => { state.fail("the block is complete, or belongs to another function"); None }
+            Some(_) => {
+                state.fail("the block is complete, or belongs to another function");
+                None
+            }
             None => {
                 let added = state.module.add_block(function, label.0, None);
                 state.check(Op::Label, added).inspect(|&block| {
@@ -214,8 +229,12 @@ impl State {
                 }
                 self.place(at, opcode, ty, inputs)
             }
-            Some(At::Before(inst)) if self.module.get(inst).is_none() => self.fail("the cursor's instruction was removed"),
-            Some(_) if opcode.is_terminator() => self.fail(format_args!("{opcode} would end a block before its last instruction")),
+            Some(At::Before(inst)) if self.module.get(inst).is_none() => {
+                self.fail("the cursor's instruction was removed")
+            }
+            Some(_) if opcode.is_terminator() => {
+                self.fail(format_args!("{opcode} would end a block before its last instruction"))
+            }
             Some(at) => self.place(at, opcode, ty, inputs),
             None => self.fail(format_args!("{opcode} follows the terminator of its block")),
         }

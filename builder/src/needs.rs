@@ -2,7 +2,9 @@
 
 use crate::state::State;
 use spirea_ir::analysis::requirements::{self, Need};
-use spirea_ir::spec::{AddressingModel, Capability as C, Decoration, Dim, ImageFormat, Op, OpClass, Section, StorageClass};
+use spirea_ir::spec::{
+    AddressingModel, Capability as C, Decoration, Dim, ImageFormat, Op, OpClass, Section, StorageClass,
+};
 use spirea_ir::{Contents, Inst, InstRef, view};
 
 impl State {
@@ -17,8 +19,11 @@ impl State {
     }
 
     pub fn declare_needs(&mut self) {
-        let uses_buffer_pointers = |inst: InstRef<'_>| inst.result().is_some_and(|id| id.as_type().contains(Contents::BUFFER_POINTER));
-        if self.module.addressing_model() == AddressingModel::Logical && self.module.section(Section::Globals).any(uses_buffer_pointers) {
+        let uses_buffer_pointers =
+            |inst: InstRef<'_>| inst.result().is_some_and(|id| id.as_type().contains(Contents::BUFFER_POINTER));
+        if self.module.addressing_model() == AddressingModel::Logical
+            && self.module.section(Section::Globals).any(uses_buffer_pointers)
+        {
             self.set_memory_model(AddressingModel::PhysicalStorageBuffer64, self.module.memory_model());
         }
         if self.module.entry_points().next().is_none() {
@@ -38,7 +43,8 @@ impl State {
             // A need with one way to meet it goes first, as that may meet those with several.
             unmet.sort_by_key(|&(_, need)| need.capabilities().len());
             unmet.drain(..).for_each(|(inst, need)| self.meet(inst, need));
-            let declarations = self.module.section(Section::Capabilities).chain(self.module.section(Section::Extensions));
+            let declarations =
+                self.module.section(Section::Capabilities).chain(self.module.section(Section::Extensions));
             declarations.for_each(|inst| note_unmet(inst, &mut unmet));
             if unmet.is_empty() || self.error.is_some() {
                 return;
@@ -48,14 +54,18 @@ impl State {
 
     fn meet(&mut self, inst: Inst, need: Need) {
         let foreign = if self.module.has_capability(C::Kernel) { C::Shader } else { C::Kernel };
-        let capability = need.capabilities().iter().min_by_key(|&&capability| (capability == foreign, vendor_rank(&capability.to_string())));
+        let capability = need
+            .capabilities()
+            .iter()
+            .min_by_key(|&&capability| (capability == foreign, vendor_rank(&capability.to_string())));
         let extension = need.extensions().iter().min_by_key(|extension| vendor_rank(&extension.name()[..7]));
         match (capability, extension) {
             _ if need.is_met(&self.module) => {}
             (Some(&capability), _) => self.require(capability),
             (None, Some(extension)) => self.require_extension(extension.name()),
             (None, None) => {
-                let found = requirements::of(self.module.inst(inst)).into_iter().find(|found| !found.need.is_met(&self.module));
+                let found =
+                    requirements::of(self.module.inst(inst)).into_iter().find(|found| !found.need.is_met(&self.module));
                 let message = found.map(|found| format!("{found}, but the module is SPIR-V {}", self.module.version()));
                 let made = self.origins.iter().flatten().find(|made| made.0 == inst);
                 self.origin = made.map_or(self.origin, |made| made.1);
@@ -69,7 +79,9 @@ impl State {
 fn note_unmet(inst: InstRef<'_>, unmet: &mut Vec<(Inst, Need)>) {
     let only_ids = || inst.tags().iter().all(|tag| tag.kind.enumerants().is_empty());
     if requirements::is_gated(inst.opcode()) || inst.opcode().is_ext_inst() || !only_ids() {
-        requirements::visit(inst, |found| unmet.extend((!found.need.is_met(inst.module())).then_some((inst.handle(), found.need))));
+        requirements::visit(inst, |found| {
+            unmet.extend((!found.need.is_met(inst.module())).then_some((inst.handle(), found.need)))
+        });
     }
 }
 
@@ -85,7 +97,9 @@ fn vendor_rank(name: &str) -> u8 {
 /// What the grammar cannot say, because it depends on the types of operands.
 #[inline]
 fn capability_for_types(inst: InstRef<'_>) -> Option<C> {
-    let by_width = |choices: [C; 3]| [16, 32, 64].into_iter().zip(choices).find(|choice| choice.0 == inst.ty().width()).map(|choice| choice.1);
+    let by_width = |choices: [C; 3]| {
+        [16, 32, 64].into_iter().zip(choices).find(|choice| choice.0 == inst.ty().width()).map(|choice| choice.1)
+    };
     let without_format = |needed| {
         let image = inst.input_ids().next()?.ty().image()?;
         let shader = !inst.module().has_capability(C::Kernel);
@@ -93,7 +107,9 @@ fn capability_for_types(inst: InstRef<'_>) -> Option<C> {
     };
     match inst.opcode() {
         Op::AtomicFAddEXT => by_width([C::AtomicFloat16AddEXT, C::AtomicFloat32AddEXT, C::AtomicFloat64AddEXT]),
-        Op::AtomicFMinEXT | Op::AtomicFMaxEXT => by_width([C::AtomicFloat16MinMaxEXT, C::AtomicFloat32MinMaxEXT, C::AtomicFloat64MinMaxEXT]),
+        Op::AtomicFMinEXT | Op::AtomicFMaxEXT => {
+            by_width([C::AtomicFloat16MinMaxEXT, C::AtomicFloat32MinMaxEXT, C::AtomicFloat64MinMaxEXT])
+        }
         Op::ImageRead | Op::ImageSparseRead => without_format(C::StorageImageReadWithoutFormat),
         Op::ImageWrite => without_format(C::StorageImageWriteWithoutFormat),
         opcode if opcode.class() == OpClass::Atomic => {
@@ -109,9 +125,13 @@ fn small_storage(variable: view::Variable<'_>) -> [Option<C>; 2] {
         StorageClass::Uniform if !ty.without_arrays().as_id().has_decoration(Decoration::BufferBlock) => {
             (Some(C::UniformAndStorageBuffer8BitAccess), C::UniformAndStorageBuffer16BitAccess)
         }
-        StorageClass::Uniform | StorageClass::StorageBuffer => (Some(C::StorageBuffer8BitAccess), C::StorageBuffer16BitAccess),
+        StorageClass::Uniform | StorageClass::StorageBuffer => {
+            (Some(C::StorageBuffer8BitAccess), C::StorageBuffer16BitAccess)
+        }
         StorageClass::PushConstant => (Some(C::StoragePushConstant8), C::StoragePushConstant16),
-        StorageClass::Input | StorageClass::Output if !variable.module().has_capability(C::Kernel) => (None, C::StorageInputOutput16),
+        StorageClass::Input | StorageClass::Output if !variable.module().has_capability(C::Kernel) => {
+            (None, C::StorageInputOutput16)
+        }
         _ => return [None; 2],
     };
     [bytes.filter(|_| ty.contains(Contents::INT8)), ty.contains(Contents::INT16 | Contents::FLOAT16).then_some(halves)]

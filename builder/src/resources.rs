@@ -141,7 +141,8 @@ impl State {
             if pending.len() > waiting {
                 continue;
             }
-            let mut inputs: Vec<u32> = parts(ty).into_iter().map(|part| twin(self, part).map_or(part.id(), Id::from).0).collect();
+            let mut inputs: Vec<u32> =
+                parts(ty).into_iter().map(|part| twin(self, part).map_or(part.id(), Id::from).0).collect();
             inputs.extend(ty.length().map(|length| length.id().0));
             let is_name = |opcode| matches!(opcode, Op::Name | Op::MemberName);
             let names = ty.as_id().annotations().filter(|inst| is_name(inst.opcode()));
@@ -177,6 +178,8 @@ impl State {
     }
 
     fn bytes(&mut self, bytes: u64) -> u32 {
-        bytes.try_into().unwrap_or_else(|_| self.fail(format_args!("an offset or a stride of {bytes} bytes does not fit 32 bits")).0)
+        bytes.try_into().unwrap_or_else(|_| {
+            self.fail(format_args!("an offset or a stride of {bytes} bytes does not fit 32 bits")).0
+        })
     }
 }

@@ -87,9 +87,11 @@ impl State {
     pub fn complete_phis(&mut self, body: usize, same: &mut Replacements) {
         let mut phis = Vec::new();
         while let Some(mut phi) = self.bodies[body].variables.phis.pop() {
-            let mut predecessors: Vec<_> = self.module.block(phi.block).predecessors().map(|from| (from.handle(), from.id().id())).collect();
+            let mut predecessors: Vec<_> =
+                self.module.block(phi.block).predecessors().map(|from| (from.handle(), from.id().id())).collect();
             predecessors.dedup();
-            phi.incoming = predecessors.into_iter().map(|(from, label)| [self.value_in(body, phi.var, from), label]).collect();
+            phi.incoming =
+                predecessors.into_iter().map(|(from, label)| [self.value_in(body, phi.var, from), label]).collect();
             phis.push(phi);
         }
         phis.sort_by_key(|phi| self.module.block(phi.block).number());
@@ -97,7 +99,8 @@ impl State {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             phis.retain(|phi| {
-                let mut others = phi.incoming.iter().map(|&[value, _]| same.find(value)).filter(|&value| value != phi.id);
+                let mut others =
+                    phi.incoming.iter().map(|&[value, _]| same.find(value)).filter(|&value| value != phi.id);
                 let first = others.next();
                 let needed = others.any(|value| Some(value) != first);
                 if !needed {

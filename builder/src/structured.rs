@@ -2,16 +2,21 @@
 
 use crate::arg::Arg;
 use crate::{FunctionBuilder, Label, Value};
-use spirea_ir::spec::{LoopControl, SelectionControl};
 use spirea_ir::Class;
+use spirea_ir::spec::{LoopControl, SelectionControl};
 
 /// A construct that can be left early.
 #[derive(Clone, Copy)]
 pub(crate) enum Construct {
-    Loop { merge: Label, continuing: Label },
+    Loop {
+        merge: Label,
+        continuing: Label,
+    },
     /// The part of a loop that runs between iterations, which only its end may leave.
     Continuing,
-    Switch { merge: Label },
+    Switch {
+        merge: Label,
+    },
 }
 
 /// The cases of a [`FunctionBuilder::switch_on`].
@@ -126,7 +131,8 @@ impl<'b> FunctionBuilder<'b> {
     /// Leaves the innermost loop, also from within a switch, unless the condition holds.
     #[track_caller]
     pub fn break_unless(&self, condition: impl Arg<Value>) {
-        let merge = self.exit("break", |construct| if let Construct::Loop { merge, .. } = construct { Some(merge) } else { None });
+        let merge = self
+            .exit("break", |construct| if let Construct::Loop { merge, .. } = construct { Some(merge) } else { None });
         let rest = self.new_label();
         self.branch_conditional(condition, rest, merge, ());
         self.start_block(rest);

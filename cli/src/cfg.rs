@@ -31,14 +31,20 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let Some(document) = input::load(&arguments.input, &arguments.assembly.options())? else { return Ok(Status::Invalid) };
+    let Some(document) = input::load(&arguments.input, &arguments.assembly.options())? else {
+        return Ok(Status::Invalid);
+    };
     let module = &document.module;
-    let is_asked = |function: &FunctionRef<'_>| arguments.function.as_ref().is_none_or(|name| input::is_called(function.id(), name));
+    let is_asked = |function: &FunctionRef<'_>| {
+        arguments.function.as_ref().is_none_or(|name| input::is_called(function.id(), name))
+    };
     let functions: Vec<_> = module.functions().filter(is_asked).collect();
     ensure!(!functions.is_empty() || arguments.function.is_none(), "the module has no such function");
 
-    let printer = Printer::new(module, DisassembleOptions { ids: IdStyle::Spelled, indent: false, ..Default::default() });
-    let mut dot = String::from("digraph {\n  node [shape=box, fontname=monospace];\n  edge [fontname=monospace, fontsize=10];\n");
+    let printer =
+        Printer::new(module, DisassembleOptions { ids: IdStyle::Spelled, indent: false, ..Default::default() });
+    let mut dot =
+        String::from("digraph {\n  node [shape=box, fontname=monospace];\n  edge [fontname=monospace, fontsize=10];\n");
     let mut cfg = Cfg::default();
     for (number, &function) in functions.iter().enumerate() {
         cfg.rebuild(function, Edges::Structural);

@@ -30,7 +30,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 fn explain(query: &str) -> Result<String> {
     let query = query.trim_matches(['[', ']']);
     let is_asked = |vuid: &&str| *vuid == query || vuid.rsplit('-').next() == Some(query);
-    let found: Vec<_> = rules().filter(|rule| rule.name == query || topic(rule) == query || rule.vuids.iter().any(is_asked)).collect();
+    let found: Vec<_> =
+        rules().filter(|rule| rule.name == query || topic(rule) == query || rule.vuids.iter().any(is_asked)).collect();
     if found.is_empty() {
         let nearest = rules().map(|rule| rule.name).min_by_key(|name| strsim::levenshtein(name, query));
         match nearest.filter(|_| !query.starts_with("VUID")) {
@@ -49,7 +50,9 @@ fn explain(query: &str) -> Result<String> {
 fn index() -> String {
     let mut rules: Vec<_> = rules().collect();
     rules.sort_by_key(|rule| (topic(rule), rule.name));
-    let mut text = String::from("# Rules\n\nThis is what `spirea explain` prints. `spirea explain RULE` gives a rule's VUIDs in full.\n");
+    let mut text = String::from(
+        "# Rules\n\nThis is what `spirea explain` prints. `spirea explain RULE` gives a rule's VUIDs in full.\n",
+    );
     for group in rules.chunk_by(|one, other| topic(one) == topic(other)) {
         text += &format!("\n## {}\n\n| Rule | Demands | Specified in | VUIDs |\n|---|---|---|---|\n", topic(group[0]));
         for rule in group {

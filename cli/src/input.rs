@@ -72,5 +72,6 @@ pub fn is_called(id: spirea::ir::IdRef<'_>, name: &str) -> bool {
     let bare = name.strip_prefix('%').unwrap_or(name);
     // glslang appends a function's signature to its name.
     let is_named = |text: spirea::ir::Text<'_>| text == bare || text.to_str().split('(').next() == Some(bare);
-    id.spelling().map_or_else(|| bare.parse() == Ok(id.id().0), |spelling| spelling == bare) || id.name().is_some_and(is_named)
+    id.spelling().map_or_else(|| bare.parse() == Ok(id.id().0), |spelling| spelling == bare)
+        || id.name().is_some_and(is_named)
 }

@@ -29,7 +29,9 @@ enum Command {
     Cfg(cfg::Arguments),
     Explain(explain::Arguments),
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 /// The exit status. Of several, the highest wins.

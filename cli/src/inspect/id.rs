@@ -6,7 +6,8 @@ use spirea::ir::{IdRef, InstRef};
 use spirea::spec::Op;
 
 pub fn describe(id: IdRef<'_>) -> Value {
-    let printer = Printer::new(id.module(), DisassembleOptions { ids: IdStyle::Spelled, indent: false, ..Default::default() });
+    let printer =
+        Printer::new(id.module(), DisassembleOptions { ids: IdStyle::Spelled, indent: false, ..Default::default() });
     let print = |inst: InstRef<'_>| printer.instruction(inst).text;
     let mut users: Vec<_> = id.users().collect();
     users.dedup();
@@ -30,7 +31,10 @@ pub fn describe(id: IdRef<'_>) -> Value {
 }
 
 pub fn name(id: IdRef<'_>) -> Option<String> {
-    id.name().filter(|name| !name.is_empty()).map(|name| name.to_str().into_owned()).or(id.spelling().map(str::to_owned))
+    id.name()
+        .filter(|name| !name.is_empty())
+        .map(|name| name.to_str().into_owned())
+        .or(id.spelling().map(str::to_owned))
 }
 
 /// A constant's value, or a specialization constant's default.

@@ -33,7 +33,9 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let Some(document) = input::load(&arguments.input, &arguments.assembly.options())? else { return Ok(Status::Invalid) };
+    let Some(document) = input::load(&arguments.input, &arguments.assembly.options())? else {
+        return Ok(Status::Invalid);
+    };
     let module = &document.module;
     let facts = match &arguments.id {
         Some(name) => {

@@ -14,7 +14,8 @@ pub fn describe(module: &Module) -> Value {
     let globals = || module.section(Section::Globals).filter_map(InstRef::result);
     let variables = || globals().filter(|id| id.opcode().is_variable());
     let stored_in = |class| variables().filter(move |id| id.ty().storage_class() == Some(class));
-    let size_built_in = globals().find(|&id| id.is_constant() && number(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0));
+    let size_built_in =
+        globals().find(|&id| id.is_constant() && number(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0));
     let calls = CallGraph::new(module);
     let resources = GlobalUses::filtered(module, &calls, |id| id.has_decoration(Decoration::Binding));
     // Sizes come from the declared offsets and strides, which no set of rules changes.
@@ -42,13 +43,15 @@ pub fn describe(module: &Module) -> Value {
             })
         })
         .collect();
-    let push_constants = stored_in(StorageClass::PushConstant)
-        .map(|id| json!({"id": id.id().0, "name": name(id), "type": data_type(id).to_string(), "size": size(data_type(id))}));
+    let push_constants = stored_in(StorageClass::PushConstant).map(
+        |id| json!({"id": id.id().0, "name": name(id), "type": data_type(id).to_string(), "size": size(data_type(id))}),
+    );
     let specialization = globals().filter_map(|id| {
         let spec_id = number(id, Decoration::SpecId)?;
         Some(json!({"spec_id": spec_id, "id": id.id().0, "name": name(id), "type": id.ty().to_string(), "default": value(id)}))
     });
-    let generator = spec::generator((module.header().generator >> 16) as u16).filter(|_| module.header().generator != 0);
+    let generator =
+        spec::generator((module.header().generator >> 16) as u16).filter(|_| module.header().generator != 0);
     json!({
         "version": module.version().to_string(),
         "generator": generator.map(|(vendor, tool)| format!("{vendor} {tool}").trim_end().to_owned()),
@@ -81,7 +84,9 @@ fn workgroup_size(entry: EntryPoint<'_>, built_in: Option<IdRef<'_>>) -> Value {
     let has_workgroups = declared.is_some() || entry.model() == spec::ExecutionModel::GLCompute;
     match (built_in.filter(|_| has_workgroups), declared) {
         (Some(constant), _) => value(constant),
-        (None, Some(mode)) if mode.value == ExecutionMode::LocalSize => mode.parameters().map(|size| size.word()).collect(),
+        (None, Some(mode)) if mode.value == ExecutionMode::LocalSize => {
+            mode.parameters().map(|size| size.word()).collect()
+        }
         (None, Some(mode)) => mode.parameters().map(|size| value(size.id())).collect(),
         (None, None) => Value::Null,
     }
@@ -111,7 +116,9 @@ fn interface(module: &Module, class: StorageClass) -> Vec<Value> {
     let listed = module.entry_points().flat_map(|entry| entry.interface().map(move |id| (entry, id)));
     let describe = |(entry, id): (EntryPoint<'_>, IdRef<'_>)| {
         let decorations = id.decorations().chain(data_type(id).without_arrays().all_member_decorations());
-        let built_ins = decorations.filter(|found| found.kind == Decoration::BuiltIn).map(|found| BuiltIn(found.value()).to_string());
+        let built_ins = decorations
+            .filter(|found| found.kind == Decoration::BuiltIn)
+            .map(|found| BuiltIn(found.value()).to_string());
         json!({
             "entry_point": entry.name().to_str(),
             "location": number(id, Decoration::Location),
@@ -127,10 +134,16 @@ fn interface(module: &Module, class: StorageClass) -> Vec<Value> {
 
 fn capabilities(module: &Module) -> Vec<Value> {
     let found = CapabilityUse::new(module);
-    let row = |name: String, status: &str, reason: Option<String>| json!({"name": name, "status": status, "reason": reason});
-    let needed = found.needed.iter().map(|(capability, why)| row(capability.to_string(), "needed", Some(why.feature.to_string())));
+    let row =
+        |name: String, status: &str, reason: Option<String>| json!({"name": name, "status": status, "reason": reason});
+    let needed = found
+        .needed
+        .iter()
+        .map(|(capability, why)| row(capability.to_string(), "needed", Some(why.feature.to_string())));
     let unused = found.unused.iter().map(|capability| row(capability.to_string(), "unused", None));
     let undecided = found.undecided.iter().map(|capability| row(capability.to_string(), "perhaps needed", None));
-    let missing = found.missing.iter().filter_map(|why| Some(row(why.need.capabilities().first()?.to_string(), "missing", Some(why.feature.to_string()))));
+    let missing = found.missing.iter().filter_map(|why| {
+        Some(row(why.need.capabilities().first()?.to_string(), "missing", Some(why.feature.to_string())))
+    });
     needed.chain(undecided).chain(unused).chain(missing).collect()
 }

@@ -15,7 +15,8 @@ pub fn render(facts: &Value) -> Result<String> {
     for (name, rows) in fields().filter(|(_, value)| is_table(value)) {
         let rows = rows.as_array().map_or(&[][..], Vec::as_slice);
         let all = rows[0].as_object().into_iter().flat_map(|row| row.keys());
-        let columns: Vec<&String> = all.filter(|&column| rows.iter().any(|row| !cell(&row[column]).is_empty())).collect();
+        let columns: Vec<&String> =
+            all.filter(|&column| rows.iter().any(|row| !cell(&row[column]).is_empty())).collect();
         let headings: Vec<_> = columns.iter().map(|column| column.replace('_', " ").to_uppercase()).collect();
         writeln!(out, "\n{name}:\n  {}", headings.join("\t"))?;
         for row in rows {

@@ -59,7 +59,9 @@ const PROGRESS_AFTER: Duration = Duration::from_millis(500);
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let jobs: Vec<Job> = arguments.paths.iter().flat_map(|path| expand(path)).collect();
     let threads = arguments.jobs.map_or(0, NonZeroUsize::get).min(jobs.len());
-    let pool = (jobs.len() > 1 && threads != 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build()).transpose()?;
+    let pool = (jobs.len() > 1 && threads != 1)
+        .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build())
+        .transpose()?;
     let progress = ProgressBar::with_draw_target(Some(jobs.len() as u64), ProgressDrawTarget::hidden());
     let check = |job: &Job| {
         let outcome = check(job, arguments);
@@ -84,7 +86,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     progress.finish_and_clear();
     match arguments.format {
         Format::Sarif => print(Format::Sarif, &format!("{:#}\n", sarif::log(&records)), &progress)?,
-        Format::Human if arguments.paths.len() > 1 || arguments.paths[0].is_dir() => print(Format::Human, &summary(&statuses), &progress)?,
+        Format::Human if arguments.paths.len() > 1 || arguments.paths[0].is_dir() => {
+            print(Format::Human, &summary(&statuses), &progress)?
+        }
         _ => {}
     }
     Ok(statuses.into_iter().max().unwrap_or(Status::Success))
@@ -92,7 +96,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
 /// A reader that has gone away does not change the verdict.
 fn print(format: Format, text: &str, progress: &ProgressBar) -> Result<()> {
-    let write = || if format == Format::Human { files::complain(text) } else { files::write(Path::new("-"), text.as_bytes()) };
+    let write =
+        || if format == Format::Human { files::complain(text) } else { files::write(Path::new("-"), text.as_bytes()) };
     progress.suspend(write).or_else(|error| match error.downcast_ref::<std::io::Error>() {
         Some(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
         _ => Err(error),
@@ -108,7 +113,9 @@ fn expand(path: &Path) -> Vec<Job> {
         match entry {
             Ok(entry) if entry.path().extension().is_none_or(|extension| extension != "spv") => {}
             // A link counts as what it leads to, and a broken one is reported. Pipes and devices would block.
-            Ok(entry) if entry.file_type().is_file() || !entry.path().metadata().is_ok_and(|found| !found.is_file()) => {
+            Ok(entry)
+                if entry.file_type().is_file() || !entry.path().metadata().is_ok_and(|found| !found.is_file()) =>
+            {
                 jobs.push((entry.into_path(), None));
             }
             Ok(_) => {}
@@ -135,7 +142,9 @@ fn check((path, unsearchable): &Job, arguments: &Arguments) -> Outcome {
             (Renderer::for_document(document, &input::display_name(path)).color(true).report(&report), None)
         }
         (Format::Human, Loaded::Malformed(error)) => (input::render_malformed(path, error), None),
-        (Format::Human, Loaded::Unreadable(error)) => (format!("error: {}\n", spirea::printable(&format!("{error:#}"))), None),
+        (Format::Human, Loaded::Unreadable(error)) => {
+            (format!("error: {}\n", spirea::printable(&format!("{error:#}"))), None)
+        }
         (Format::Json, _) => (Record::new(path, &loaded, &report).to_line(), None),
         (Format::Sarif, _) => (String::new(), Some(Record::new(path, &loaded, &report))),
     };
@@ -145,7 +154,8 @@ fn check((path, unsearchable): &Job, arguments: &Arguments) -> Outcome {
 fn summary(statuses: &[Status]) -> String {
     let count = |status| statuses.iter().filter(|&&found| found == status).count();
     let files = if statuses.len() == 1 { "file" } else { "files" };
-    let unreadable = Some(count(Status::Failure)).filter(|&count| count > 0).map(|count| format!(", {count} unreadable"));
+    let unreadable =
+        Some(count(Status::Failure)).filter(|&count| count > 0).map(|count| format!(", {count} unreadable"));
     let (valid, invalid) = (count(Status::Success), count(Status::Invalid));
     format!("{} {files}: {valid} valid, {invalid} invalid{}\n", statuses.len(), unreadable.unwrap_or_default())
 }

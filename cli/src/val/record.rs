@@ -15,7 +15,12 @@ pub static INPUT_RULES: [Rule; 3] = [
         explanation: "A binary is a header and whole instructions.",
         vuids: &[],
     },
-    Rule { name: "input/assembly", section: "the assembly syntax", explanation: "Text is SPIR-V assembly.", vuids: &[] },
+    Rule {
+        name: "input/assembly",
+        section: "the assembly syntax",
+        explanation: "Text is SPIR-V assembly.",
+        vuids: &[],
+    },
 ];
 
 #[derive(Serialize)]
@@ -84,7 +89,12 @@ impl Record {
             Loaded::Malformed(error) => vec![Finding::new(binary, error)],
             Loaded::Unreadable(error) => vec![Finding::new(unreadable, format_args!("{error:#}"))],
         };
-        Self { file: path.to_string_lossy().into_owned(), valid: diagnostics.is_empty(), diagnostics, omitted: report.omitted }
+        Self {
+            file: path.to_string_lossy().into_owned(),
+            valid: diagnostics.is_empty(),
+            diagnostics,
+            omitted: report.omitted,
+        }
     }
 
     pub fn to_line(&self) -> String {

@@ -32,14 +32,18 @@ fn result(record: &Record, finding: &Finding) -> Value {
     if let Some(index) = finding.instruction {
         location["logicalLocations"] = at_instruction(index);
     }
-    let source = finding.source.iter().map(|at| (physical(&at.file, Some((at.line as usize, at.column as usize))), "the shader's source"));
+    let source = finding
+        .source
+        .iter()
+        .map(|at| (physical(&at.file, Some((at.line as usize, at.column as usize))), "the shader's source"));
     let labels = (finding.related.iter().zip(&finding.labels))
         .map(|(&index, label)| (json!({"logicalLocations": at_instruction(index)}), label.as_str()));
     let related = source.chain(labels).enumerate().map(|(id, (mut location, text))| {
         (location["id"], location["message"]) = (id.into(), message(text));
         location
     });
-    let text = finding.help.as_ref().map_or_else(|| finding.message.clone(), |help| format!("{}; {help}", finding.message));
+    let text =
+        finding.help.as_ref().map_or_else(|| finding.message.clone(), |help| format!("{}; {help}", finding.message));
     json!({
         "ruleId": finding.rule,
         "level": finding.severity,
@@ -61,6 +65,7 @@ fn physical(path: &str, position: Option<(usize, usize)>) -> Value {
 
 /// In a message, brackets would make a link and braces a placeholder.
 fn message(text: &str) -> Value {
-    let escaped = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
+    let escaped =
+        text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}");
     json!({"text": escaped})
 }

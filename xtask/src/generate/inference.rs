@@ -98,12 +98,17 @@ const RULES: &[(&str, &str, &str)] = &[
     ("Glsl", "F32(2)", "UnpackSnorm2x16 UnpackUnorm2x16 UnpackHalf2x16"),
     ("Glsl", "F32(4)", "UnpackSnorm4x8 UnpackUnorm4x8"),
     ("OpenCl", "Scalar", "distance length fast_distance fast_length"),
-    ("OpenCl", "Void", "vstoren vstore_half vstore_half_r vstore_halfn vstore_halfn_r vstorea_halfn vstorea_halfn_r prefetch"),
+    (
+        "OpenCl",
+        "Void",
+        "vstoren vstore_half vstore_half_r vstore_halfn vstore_halfn_r vstorea_halfn vstorea_halfn_r prefetch",
+    ),
     ("OpenCl", "U32(1)", "printf"),
 ];
 
 /// In OpenCL.std a result has the type of the first operand, except in these and in the rows above.
-const OPENCL_EXPLICIT: &str = "ilogb nan u_upsample s_upsample vloadn vload_half vload_halfn vloada_halfn shuffle shuffle2";
+const OPENCL_EXPLICIT: &str =
+    "ilogb nan u_upsample s_upsample vloadn vload_half vload_halfn vloada_halfn shuffle shuffle2";
 
 pub fn rule(set: &str, instruction: &str) -> Option<&'static str> {
     let lists = |names: &str| names.split_whitespace().any(|name| name == instruction);

@@ -27,7 +27,8 @@ pub fn all(grammar: &Grammar) -> String {
     }
     let enumerants = grammar.kinds().flat_map(|kind| &kind.enumerants);
     let parameters = enumerants.flat_map(|enumerant| &enumerant.parameters).map(|parameter| parameter.kind.as_str());
-    let parameters: BTreeSet<_> = parameters.filter(|kind| !kind.starts_with("Id") && !kind.starts_with("Literal")).collect();
+    let parameters: BTreeSet<_> =
+        parameters.filter(|kind| !kind.starts_with("Id") && !kind.starts_with("Literal")).collect();
 
     let mut out = format!("use super::*;\n\nenumerant_parameters! {{ {} }}\n", list(parameters, str::to_owned));
     out += &format!("\nmethods! {{ Builder, Op;\n{global}}}\n\nmethods! {{ FunctionBuilder<'_>, Op;\n{local}}}\n");
@@ -62,7 +63,8 @@ fn methods(grammar: &Grammar, set: &str, instruction: &Instruction) -> String {
             _ => format!("{}_with_{given}", snake_case(name).trim_end_matches('_')),
         };
         let explicit = if result.ends_with("result_type") { "[result_type] " } else { "" };
-        let arguments = list(&inputs[..taken], |(name, operand)| format!("{name}: {}", kind(grammar, set, instruction, operand)));
+        let arguments =
+            list(&inputs[..taken], |(name, operand)| format!("{name}: {}", kind(grammar, set, instruction, operand)));
         out += &format!("    {name} {method} {explicit}({arguments}) -> {result};\n");
     }
     out
@@ -71,7 +73,8 @@ fn methods(grammar: &Grammar, set: &str, instruction: &Instruction) -> String {
 fn kind(grammar: &Grammar, set: &str, instruction: &Instruction, operand: &Operand) -> String {
     let title = operand.title();
     let describes = matches!(instruction.class.as_deref(), Some("Debug" | "Annotation"));
-    let lists_types = matches!(instruction.short_name(), "TypeStruct" | "TypeFunction" | "TypeGraphARM" | "TypeStructContinuedINTEL");
+    let lists_types =
+        matches!(instruction.short_name(), "TypeStruct" | "TypeFunction" | "TypeGraphARM" | "TypeStructContinuedINTEL");
     let one = match operand.kind.as_str() {
         "IdRef" | "PairIdRefIdRef" if set.contains("Debug") || set.contains("Reflection") => "AnyId".to_owned(),
         "IdRef" if describes && title != "Structure Type" => "AnyId".to_owned(),
