@@ -1,0 +1,123 @@
+//! The lines and columns that debug instructions give, checked against the source text in the module.
+
+use super::debug_info::{debug_op, number};
+use crate::rules::prelude::*;
+use std::cell::RefCell;
+use std::rc::Rc;
+use view::shader_debug;
+
+rules! {
+    RANGE = "debug-info/line-range", "NonSemantic.Shader.DebugInfo", "A DebugLine starts at line 1 or later, and does not end before it starts.";
+    POSITION = "debug-info/source-position", "NonSemantic.Shader.DebugInfo", "Lines and columns lie within the text of their DebugSource, where it has one.";
+}
+
+pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
+
+/// The texts that have been measured.
+#[derive(Default)]
+pub(super) struct Sources {
+    /// For an `OpString`, the length of each line. Many sources can share one.
+    strings: RefCell<IdMap<Option<Rc<[u32]>>>>,
+    /// For a `DebugSource`, its strings.
+    texts: RefCell<IdMap<Option<Box<[Piece]>>>>,
+}
+
+/// One string of a text. Its first line continues the last line of the string before it.
+#[derive(Clone)]
+struct Piece {
+    /// Counted from 1.
+    first_line: u64,
+    /// How much of that line earlier strings hold.
+    carried: u64,
+    lengths: Rc<[u32]>,
+}
+
+impl Piece {
+    fn last_line(&self) -> u64 {
+        self.first_line + self.lengths.len() as u64 - 1
+    }
+
+    fn length(&self, line: u64) -> u64 {
+        let carried = if line == self.first_line { self.carried } else { 0 };
+        carried + self.lengths.get((line - self.first_line) as usize).map_or(0, |&length| length.into())
+    }
+}
+
+impl Sources {
+    fn line_lengths(&self, string: view::String<'_>) -> Rc<[u32]> {
+        let measure = || {
+            let length = |line: &[u8]| line.strip_suffix(b"\r").unwrap_or(line).len() as u32;
+            string.string().bytes().split(|&byte| byte == b'\n').map(length).collect()
+        };
+        self.strings.borrow_mut()[string.id()].get_or_insert_with(measure).clone()
+    }
+
+    #[cold]
+    fn pieces(&self, source: IdRef<'_>) -> Box<[Piece]> {
+        let following = std::iter::successors(source.def().and_then(InstRef::next), |inst| inst.next());
+        let continued = following.map_while(InstRef::cast).map(shader_debug::DebugSourceContinued::text);
+        let first = source.def().and_then(|def| shader_debug::DebugSource(def).text());
+        let (mut first_line, mut carried) = (1, 0);
+        let strings = first.into_iter().chain(continued).filter_map(IdRef::cast);
+        let pieces = strings.map(|string| {
+            let piece = Piece { first_line, carried, lengths: self.line_lengths(string) };
+            (first_line, carried) = (piece.last_line(), piece.length(piece.last_line()));
+            piece
+        });
+        pieces.collect()
+    }
+
+    /// Checks `(line, column)` pairs. Line 0 stands for no position.
+    #[inline]
+    fn check<'m>(&self, source: IdRef<'m>, positions: &[(Number<'m>, Number<'m>)]) -> Check {
+        let mut texts = self.texts.borrow_mut();
+        let pieces = texts[source.id()].get_or_insert_with(|| self.pieces(source));
+        let Some(last) = pieces.last() else { return Ok(()) };
+        let lines = last.last_line() - u64::from(last.length(last.last_line()) == 0);
+        for &((line_operand, line), (column_operand, column)) in positions {
+            if lines == 0 || line == 0 {
+                continue;
+            }
+            ensure!(
+                line <= lines,
+                POSITION, line_operand, "line {line} is past the end of the source text, whose last line is {lines}";
+                .related(source.def(), "the source")
+            );
+            let end = pieces[pieces.partition_point(|piece| piece.first_line <= line) - 1].length(line) + 1;
+            ensure!(
+                column <= end,
+                POSITION, column_operand, "column {column} is past the end of line {line}, which ends at column {end}";
+                .related(source.def(), "the source")
+            );
+        }
+        Ok(())
+    }
+}
+
+/// An operand and its value.
+type Number<'m> = (IdRef<'m>, u64);
+
+#[inline]
+fn read(operand: IdRef<'_>) -> Number<'_> {
+    (operand, number(operand).unwrap_or(0))
+}
+
+/// Checks an instruction whose Source operand is followed by a Line and a Column.
+pub(super) fn check_position<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>) -> Check {
+    let mut operands = inst.operands().skip_while(|&id| {
+        id.operand().is_none_or(|operand| !operand.kind().is_id_use()) || debug_op(id) != Some(ShaderDebug::DebugSource)
+    });
+    let (Some(source), Some(line), Some(column)) = (operands.next(), operands.next(), operands.next()) else { return Ok(()) };
+    cx.state.extended.sources.check(source, &[(read(line), read(column))])
+}
+
+#[inline]
+pub(super) fn check_range<'m>(cx: &Context<'m>, inst: shader_debug::DebugLine<'m>) -> Check {
+    let [first, last, from, to] = [inst.line_start(), inst.line_end(), inst.column_start(), inst.column_end()].map(read);
+    ensure!(first.1 > 0, RANGE, first.0, "DebugLine starts at line 0, but lines count from 1"; .help("use `DebugNoLine`"));
+    ensure!(
+        (first.1, from.1) <= (last.1, to.1),
+        RANGE, *inst, "DebugLine ends at {}:{}, before it starts at {}:{}", last.1, to.1, first.1, from.1
+    );
+    cx.state.extended.sources.check(inst.source(), &[(first, from), (last, to)])
+}
