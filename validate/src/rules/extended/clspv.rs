@@ -12,7 +12,8 @@ rules! {
 pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 
 const KERNEL: Origin = Origin::new("a Kernel of the same import", |id| is_sibling(id, ClspvReflection::Kernel));
-const INFO: Origin = Origin::new("an ArgumentInfo of the same import", |id| is_sibling(id, ClspvReflection::ArgumentInfo));
+const INFO: Origin =
+    Origin::new("an ArgumentInfo of the same import", |id| is_sibling(id, ClspvReflection::ArgumentInfo));
 
 /// Whether `id` is an `op` of the import that its user belongs to.
 fn is_sibling(id: IdRef<'_>, op: ClspvReflection) -> bool {

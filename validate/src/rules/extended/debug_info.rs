@@ -78,14 +78,14 @@ const INDEX: Origin = Origin::new("an integer, or a debug variable of an integer
         || variable_type(id).is_some_and(|(encoding, _)| integers.contains(&encoding))
 });
 /// A shader gives 0 for a runtime array.
-const SHADER_LENGTH: Origin = Origin::new(
-    "a 32-bit or 64-bit integer constant, or a debug variable of such an unsigned type",
-    |id| is_length(id, is_valued_constant),
-);
-const KERNEL_LENGTH: Origin = Origin::new(
-    "a positive 32-bit or 64-bit integer constant, or a debug variable of such an unsigned type",
-    |id| is_length(id, is_positive),
-);
+const SHADER_LENGTH: Origin =
+    Origin::new("a 32-bit or 64-bit integer constant, or a debug variable of such an unsigned type", |id| {
+        is_length(id, is_valued_constant)
+    });
+const KERNEL_LENGTH: Origin =
+    Origin::new("a positive 32-bit or 64-bit integer constant, or a debug variable of such an unsigned type", |id| {
+        is_length(id, is_positive)
+    });
 
 fn is_type(id: IdRef<'_>) -> bool {
     debug_op(id).is_some_and(|op| {
@@ -188,9 +188,13 @@ pub(super) fn check<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>, set: ExtSet, 
         | ShaderDebug::DebugFunctionDeclaration
         | ShaderDebug::DebugFunction
         | ShaderDebug::DebugLexicalBlock => source_text::check_position(cx, inst),
-        ShaderDebug::DebugTypeVector => count(inst, shader_debug::DebugTypeVector(*inst).component_count(), "components"),
+        ShaderDebug::DebugTypeVector => {
+            count(inst, shader_debug::DebugTypeVector(*inst).component_count(), "components")
+        }
         ShaderDebug::DebugTypeMatrix => count(inst, shader_debug::DebugTypeMatrix(*inst).vector_count(), "vectors"),
-        ShaderDebug::DebugTypeVectorIdEXT | ShaderDebug::DebugTypeCooperativeMatrixKHR => super::require_version(inst, "", 101),
+        ShaderDebug::DebugTypeVectorIdEXT | ShaderDebug::DebugTypeCooperativeMatrixKHR => {
+            super::require_version(inst, "", 101)
+        }
         ShaderDebug::DebugFunctionDefinition => definition(shader_debug::DebugFunctionDefinition(*inst)),
         _ => Ok(()),
     }

@@ -8,6 +8,7 @@ rules! {
     TYPES = "glsl/types", "GLSL.std.450", "A GLSL.std.450 instruction's result and operands have the types that it works on.";
     RESERVED = "glsl/reserved", "GLSL.std.450", "IMix is reserved, and is not used.";
     INTERPOLANT = "glsl/interpolant", "GLSL.std.450", "What is interpolated is given by a pointer to an Input of the result type.";
+    CAPABILITY = "glsl/interpolation-capability", "GLSL.std.450", "The InterpolateAt instructions need the InterpolationFunction capability.";
     STAGE = "glsl/interpolation-stage", "GLSL.std.450", "Only fragment shaders interpolate.";
 }
 
@@ -25,22 +26,27 @@ const DOUBLE: Want = FLOAT.bits(&[64]);
 
 const SQUARE: Want = Want::custom("a square matrix", |ty, _| is_square(ty));
 const SQUARE_OF_RESULT: Want = SQUARE.scalar_of(Result);
-const TO_RESULT: Want =
-    Want::custom("a pointer to the result type", |ty, inst| ty.is_untyped_pointer() || ty.pointee() == inst.ty());
-const TO_EXPONENT: Want = Want::custom("a pointer to as many 32-bit integers as the result has components", |ty, inst| {
-    ty.is_untyped_pointer() || is_exponent(ty.pointee(), inst.ty())
-});
+const TO_RESULT: Want = Want::custom("a pointer to the result type", |ty, inst| ty.pointee() == inst.ty());
+const TO_EXPONENT: Want =
+    Want::custom("a pointer to as many 32-bit integers as the result has components", |ty, inst| {
+        is_exponent(ty.pointee(), inst.ty())
+    });
 const TWO_PARTS: Want = Want::custom("a structure of two float scalars or vectors of one type", |ty, _| {
     is_float_and_other(ty) && ty.member(1) == ty.member(0)
 });
-const WITH_EXPONENT: Want = Want::custom("a structure of a float scalar or vector and as many 32-bit integers", |ty, _| {
-    is_float_and_other(ty) && is_exponent(ty.member(1), ty.member(0))
-});
-const FIRST_MEMBER: Want = Want::custom("of the type of the result's first member", |ty, inst| ty == inst.ty().member(0));
-const INTERPOLATED: Want = Want::custom("a 32-bit float scalar or vector", |ty, _| {
-    ty.is(Class::SCALAR_OR_VECTOR, Class::FLOAT)
-        && (ty.width() == 32 || ty.width() == 16 && ty.module().has_extension(Extension::SPV_AMD_gpu_shader_half_float))
-});
+const WITH_EXPONENT: Want =
+    Want::custom("a structure of a float scalar or vector and as many 32-bit integers", |ty, _| {
+        is_float_and_other(ty) && is_exponent(ty.member(1), ty.member(0))
+    });
+const FIRST_MEMBER: Want =
+    Want::custom("of the type of the result's first member", |ty, inst| ty == inst.ty().member(0));
+const INTERPOLATED: Want = Want::custom("a 32-bit float scalar or vector", |ty, _| can_interpolate(ty));
+const OFFSET: Want = Want::custom("a vector of two 32-bit floats", |ty, _| can_interpolate(ty) && ty.count() == 2);
+
+fn can_interpolate(ty: Type<'_>) -> bool {
+    let narrow = ty.width() == 16 && ty.module().has_extension(Extension::SPV_AMD_gpu_shader_half_float);
+    ty.is(Class::SCALAR_OR_VECTOR, Class::FLOAT) && (ty.width() == 32 || narrow)
+}
 
 fn is_square(ty: Type<'_>) -> bool {
     ty.is_matrix() && ty.count() == ty.element().count()
@@ -79,7 +85,7 @@ signatures! { Glsl;
     Cross => FLOAT.vector().counts(&[3]), [RESULT; 2];
     Refract => FLOATS, [RESULT, RESULT, FLOAT];
     InterpolateAtCentroid | InterpolateAtSample => INTERPOLATED, [ANY, INT32];
-    InterpolateAtOffset => INTERPOLATED, [ANY, VEC2];
+    InterpolateAtOffset => INTERPOLATED, [ANY, OFFSET];
 }
 
 #[inline]
@@ -95,6 +101,11 @@ pub(super) fn check<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>, op: Glsl) -> 
 }
 
 fn interpolate<'m>(cx: &Context<'m>, inst: view::glsl::InterpolateAtCentroid<'m>) -> Check {
+    ensure!(
+        cx.has(Capability::InterpolationFunction),
+        CAPABILITY, *inst, "{} needs a capability", inst.title();
+        .help("declare `OpCapability InterpolationFunction`")
+    );
     cx.limit(*inst, &FRAGMENT);
     let operand = inst.interpolant();
     // HLSL passes the value, and legalization replaces it with the pointer that it was loaded from.

@@ -55,7 +55,10 @@ fn tensor(inst: view::graph_debug::DebugTensor<'_>) -> Check {
     let (is_single, index) = (ty.opcode() == Op::TypeTensorARM, inst.index());
     ensure!(
         is_single == index.is_none(),
-        OPERANDS, tensor, "{tensor} is {ty}, so DebugTensor takes {} Index", if is_single { "no" } else { "an" }
+        OPERANDS,
+        tensor,
+        "{tensor} is {ty}, so DebugTensor takes {} Index",
+        if is_single { "no" } else { "an" }
     );
     Ok(())
 }

@@ -41,6 +41,7 @@ rules! {
     IMPORT_VERSION = "extended/import-version", "Extended Instruction Sets", "The name of a versioned instruction set ends in a version that exists.";
     TOO_NEW = "extended/instruction-version", "Extended Instruction Sets", "An extended instruction and its operands exist in the imported version of their set.";
     VOID = "extended/void-result", "Extended Instruction Sets", "Instructions of the debug and reflection sets have a void result type.";
+    ENCODING = "extended/float-encoding", "Extended Instruction Sets", "GLSL.std.450 and OpenCL.std work on IEEE 754 floats, not on bfloat16 or other encodings.";
     PRINTF = "extended/printf-format", "NonSemantic.DebugPrintf", "The format of DebugPrintf is an OpString.";
 }
 
@@ -70,8 +71,8 @@ pub(super) struct State<'m> {
 fn instruction<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>) -> Check {
     let number = inst.instruction();
     match inst.set().as_ext_set() {
-        Some(ExtSet::Glsl) => glsl::check(cx, inst, Glsl(number)),
-        Some(ExtSet::OpenCl) => opencl::check(cx, inst, OpenCl(number)),
+        Some(ExtSet::Glsl) => ieee_only(inst).and_then(|()| glsl::check(cx, inst, Glsl(number))),
+        Some(ExtSet::OpenCl) => ieee_only(inst).and_then(|()| opencl::check(cx, inst, OpenCl(number))),
         Some(set @ (ExtSet::ShaderDebug | ExtSet::OpenClDebug)) => {
             void(inst)?;
             debug_info::check(cx, inst, set, ShaderDebug(number))
@@ -89,7 +90,27 @@ fn instruction<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>) -> Check {
 
 #[inline]
 fn void(inst: view::ExtInst<'_>) -> Check {
-    ensure!(inst.ty().is_void(), VOID, inst.result_type(), "the result type of {} must be void, but is {}", inst.title(), inst.ty());
+    ensure!(
+        inst.ty().is_void(),
+        VOID,
+        inst.result_type(),
+        "the result type of {} must be void, but is {}",
+        inst.title(),
+        inst.ty()
+    );
+    Ok(())
+}
+
+#[inline]
+fn ieee_only(inst: view::ExtInst<'_>) -> Check {
+    let result = inst.result_type().map(|id| (id, id.as_type()));
+    for (id, ty) in result.into_iter().chain(inst.input_ids().map(|id| (id, id.ty()))) {
+        ensure!(
+            ty.encoding().is_none(),
+            ENCODING, id, "{} cannot work on {ty}", inst.title();
+            .help("convert to an IEEE 754 float first, using `OpFConvert`")
+        );
+    }
     Ok(())
 }
 

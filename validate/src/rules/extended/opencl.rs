@@ -126,7 +126,9 @@ pub(super) fn check<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>, op: OpenCl) -
         _ if takes_size => WRITABLE,
         _ => return Ok(()),
     };
-    let Some((pointer, class)) = inst.operands().find_map(|id| Some((id, id.ty().storage_class()?))) else { return Ok(()) };
+    let Some((pointer, class)) = inst.operands().find_map(|id| Some((id, id.ty().storage_class()?))) else {
+        return Ok(());
+    };
     ensure!(
         classes.contains(&class),
         STORAGE_CLASS, pointer, "{op} needs a pointer into {}, but {pointer} is {}", one_of(classes), pointer.ty();

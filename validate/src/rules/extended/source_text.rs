@@ -107,17 +107,26 @@ pub(super) fn check_position<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>) -> C
     let mut operands = inst.operands().skip_while(|&id| {
         id.operand().is_none_or(|operand| !operand.kind().is_id_use()) || debug_op(id) != Some(ShaderDebug::DebugSource)
     });
-    let (Some(source), Some(line), Some(column)) = (operands.next(), operands.next(), operands.next()) else { return Ok(()) };
+    let (Some(source), Some(line), Some(column)) = (operands.next(), operands.next(), operands.next()) else {
+        return Ok(());
+    };
     cx.state.extended.sources.check(source, &[(read(line), read(column))])
 }
 
 #[inline]
 pub(super) fn check_range<'m>(cx: &Context<'m>, inst: shader_debug::DebugLine<'m>) -> Check {
-    let [first, last, from, to] = [inst.line_start(), inst.line_end(), inst.column_start(), inst.column_end()].map(read);
+    let [first, last, from, to] =
+        [inst.line_start(), inst.line_end(), inst.column_start(), inst.column_end()].map(read);
     ensure!(first.1 > 0, RANGE, first.0, "DebugLine starts at line 0, but lines count from 1"; .help("use `DebugNoLine`"));
     ensure!(
         (first.1, from.1) <= (last.1, to.1),
-        RANGE, *inst, "DebugLine ends at {}:{}, before it starts at {}:{}", last.1, to.1, first.1, from.1
+        RANGE,
+        *inst,
+        "DebugLine ends at {}:{}, before it starts at {}:{}",
+        last.1,
+        to.1,
+        first.1,
+        from.1
     );
     cx.state.extended.sources.check(inst.source(), &[(first, from), (last, to)])
 }

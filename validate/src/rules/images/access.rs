@@ -39,9 +39,12 @@ pub(super) const FAMILY: Family = Family {
 
 const TEXELS_RESIDENT: Signature = Signature::new(BOOL, &[INT]);
 
-pub(super) static DERIVATIVES: Limit =
-    Limit::new(&IMPLICIT_LOD, "", Stages::any(&[Stages::FRAGMENT, Stages::COMPUTE, Stages::MESH_EXT, Stages::TASK_EXT]))
-        .needs(has_derivatives, "a DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR execution mode");
+pub(super) static DERIVATIVES: Limit = Limit::new(
+    &IMPLICIT_LOD,
+    "",
+    Stages::any(&[Stages::FRAGMENT, Stages::COMPUTE, Stages::MESH_EXT, Stages::TASK_EXT]),
+)
+.needs(has_derivatives, "a DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR execution mode");
 static SUBPASS: Limit = Limit::new(&SUBPASS_STAGE, "of a subpass input", Stages::FRAGMENT);
 
 fn has_derivatives(entry: EntryPoint<'_>) -> bool {
@@ -77,9 +80,11 @@ impl Access {
             | Op::ImageSampleProjDrefExplicitLod
             | Op::ImageSparseSampleExplicitLod
             | Op::ImageSparseSampleDrefExplicitLod => Self::ExplicitLod,
-            Op::ImageGather | Op::ImageDrefGather | Op::ImageSparseGather | Op::ImageSparseDrefGather | Op::ImageGatherQCOM => {
-                Self::Gather
-            }
+            Op::ImageGather
+            | Op::ImageDrefGather
+            | Op::ImageSparseGather
+            | Op::ImageSparseDrefGather
+            | Op::ImageGatherQCOM => Self::Gather,
             Op::ImageFetch | Op::ImageSparseFetch => Self::Fetch,
             Op::ImageRead | Op::ImageSparseRead => Self::Read,
             Op::ImageWrite => Self::Write,
@@ -154,10 +159,9 @@ fn through_sampler<'m>(
     }
     match Access::of(opcode) {
         Access::ImplicitLod => cx.limit(*inst, &DERIVATIVES),
-        Access::Gather if opcode == Op::ImageGatherQCOM => image.require_dim(&[Dim::Dim2D, Dim::Rect])?,
+
         Access::Gather => {
-            let vuid = (image.dim == Dim::Dim3D).then_some("04777");
-            image.require_dim(&[Dim::Dim2D, Dim::Cube, Dim::Rect]).map_err(|error| error.vuid(vuid))?;
+            image.require_dim(&[Dim::Dim2D, Dim::Cube, Dim::Rect]).map_err(|error| error.vuid("04777"))?;
         }
         _ => {}
     }
@@ -207,15 +211,17 @@ fn gather_with_mode<'m>(cx: &Context<'m>, inst: view::ImageGatherQCOM<'m>) -> Ch
     let operand = inst.mode();
     INT.bits(&[32]).check(*inst, operand, &TYPES)?;
     let Some(mode) = operand.const_u32().map(GatherModes) else { return Ok(()) };
-    let Some(info) = mode.info() else {
+    if mode.info().is_none() {
         let modes = OperandKind::GatherModes.enumerants().iter().map(|row| format!("{} ({})", row.value, row.name));
-        fail!(GATHER_MODE, operand, "the gather mode must be {}, but is {mode}", one_of(modes))
-    };
-    let enabling = info.availability.capabilities;
+        fail!(GATHER_MODE, operand, "the gather mode must be {}, but is {mode}", one_of(modes));
+    }
+    let is_linear = mode == GatherModes::Gather4x1QCOM;
+    let capability =
+        if is_linear { Capability::ImageGatherLinearQCOM } else { Capability::ImageGatherExtendedModesQCOM };
     ensure!(
-        enabling.iter().any(|&capability| cx.has(capability)),
+        cx.has(capability),
         GATHER_MODE, operand, "the gather mode {mode} needs a capability";
-        .help(format!("declare `OpCapability {}`", one_of(enabling)))
+        .help(format!("declare `OpCapability {capability}`"))
     );
     Ok(())
 }
@@ -281,7 +287,11 @@ fn storage<'m>(cx: &Context<'m>, image: &Image<'m>, coordinate: IdRef<'m>, witho
         (is_storage && dim == Dim::Rect, "a Rect storage image", Capability::ImageRect),
         (is_storage && dim == Dim::Buffer, "a storage texel buffer", Capability::ImageBuffer),
         (is_storage && dim == Dim::Cube && image.arrayed, "a cube array storage image", Capability::ImageCubeArray),
-        (is_storage && image.multisampled && image.arrayed, "a multisampled storage image with layers", Capability::ImageMSArray),
+        (
+            is_storage && image.multisampled && image.arrayed,
+            "a multisampled storage image with layers",
+            Capability::ImageMSArray,
+        ),
         (formatless, "an image of Unknown format", without_format),
     ];
     for (applies, what, capability) in needs {
@@ -292,5 +302,5 @@ fn storage<'m>(cx: &Context<'m>, image: &Image<'m>, coordinate: IdRef<'m>, witho
         );
     }
     // The third coordinate of a cube gives both the face and the layer.
-    image.check_coordinate(coordinate, Class::INT, image.axes() + u32::from(image.arrayed && dim != Dim::Cube))
+    image.check_coordinate(coordinate, Class::NUMBER, image.axes() + u32::from(image.arrayed && dim != Dim::Cube))
 }

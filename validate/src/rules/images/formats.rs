@@ -22,19 +22,27 @@ fn components(format: ImageFormat) -> Option<(Class, u32)> {
     })
 }
 
-/// Checks one access in Vulkan. `SignExtend` and `ZeroExtend` override the sampled type's signedness.
-#[inline]
-pub(super) fn check(image: &Image<'_>, operands: ImageOperands) -> Check {
-    let (format, sampled) = (image.format, image.sampled_type);
+pub(super) fn check_type(image: view::TypeImage<'_>) -> Check {
+    let (format, sampled) = (image.image_format(), image.sampled_type().as_type());
     let Some((class, width)) = components(format) else { return Ok(()) };
     let kind = if class == Class::FLOAT { "floats" } else { "integers" };
     ensure!(
         sampled.is_float() == (class == Class::FLOAT) && sampled.width() == width,
-        MISMATCH, image.value, "the format {format} gives {width}-bit {kind}, but the image's Sampled Type is {sampled}";
-        .related(image.ty, "the image type")
+        MISMATCH,
+        image.sampled_type(),
+        "the format {format} gives {width}-bit {kind}, but the Sampled Type is {sampled}"
     );
+    Ok(())
+}
+
+/// `SignExtend` and `ZeroExtend` override the sampled type's signedness.
+#[inline]
+pub(super) fn check_access(image: &Image<'_>, operands: ImageOperands) -> Check {
+    let (format, sampled) = (image.format, image.sampled_type);
+    let Some((class, _)) = components(format) else { return Ok(()) };
     let extension = operands & (ImageOperands::SignExtend | ImageOperands::ZeroExtend);
-    let signed = if extension.is_empty() { !sampled.is_unsigned() } else { extension.contains(ImageOperands::SignExtend) };
+    let signed =
+        if extension.is_empty() { !sampled.is_unsigned() } else { extension.contains(ImageOperands::SignExtend) };
     let name = |signed| if signed { "signed" } else { "unsigned" };
     ensure!(
         class == Class::FLOAT || signed == (class == Class::SIGNED),

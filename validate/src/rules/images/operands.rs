@@ -25,7 +25,10 @@ pub(super) type Operands<'m> = Option<WithParameters<'m, ImageOperands>>;
 const OFFSETS: ImageOperands =
     ImageOperands::ConstOffset.or(ImageOperands::Offset).or(ImageOperands::ConstOffsets).or(ImageOperands::Offsets);
 const LEVELS: ImageOperands = ImageOperands::Lod.or(ImageOperands::Grad);
-const EXTENSIONS: ImageOperands = ImageOperands::SignExtend.or(ImageOperands::ZeroExtend);
+const EXTENSIONS: [(ImageOperands, Class, &str); 2] = [
+    (ImageOperands::SignExtend, Class::INT, "integers"),
+    (ImageOperands::ZeroExtend, Class::UNSIGNED, "unsigned integers"),
+];
 const VISIBILITY: ImageOperands = ImageOperands::MakeTexelAvailable.or(ImageOperands::MakeTexelVisible);
 
 const FLOAT32: Want = FLOAT.bits(&[32]);
@@ -44,19 +47,27 @@ pub(super) fn check<'m>(cx: &Context<'m>, image: &Image<'m>, texel: Type<'m>, op
         .related(image.ty, "the image type")
     );
     if cx.vulkan {
-        formats::check(image, mask)?;
+        formats::check_access(image, mask)?;
     }
     operands.map_or(Ok(()), |operands| check_given(cx, image, texel, operands))
 }
 
-fn check_given<'m>(cx: &Context<'m>, image: &Image<'m>, texel: Type<'m>, operands: WithParameters<'m, ImageOperands>) -> Check {
+fn check_given<'m>(
+    cx: &Context<'m>,
+    image: &Image<'m>,
+    texel: Type<'m>,
+    operands: WithParameters<'m, ImageOperands>,
+) -> Check {
     let (inst, mask, place) = (image.inst, operands.value, operands.operand());
     if cx.env.is_opencl() {
         ensure!(inst.opcode() != Op::ImageWrite, OPENCL, place, "in OpenCL, OpImageWrite takes no image operands");
         let restricted = matches!(inst.opcode(), Op::ImageRead | Op::ImageSampleExplicitLod);
         ensure!(
             !restricted || !mask.contains(ImageOperands::ConstOffset),
-            OPENCL, place, "in OpenCL, {} takes no ConstOffset", inst.title()
+            OPENCL,
+            place,
+            "in OpenCL, {} takes no ConstOffset",
+            inst.title()
         );
     }
     for exclusive in [OFFSETS, LEVELS] {
@@ -65,17 +76,22 @@ fn check_given<'m>(cx: &Context<'m>, image: &Image<'m>, texel: Type<'m>, operand
     }
     ensure!(
         !mask.intersects(VISIBILITY) || mask.contains(ImageOperands::NonPrivateTexel),
-        COMBINATION, place, "the image operand {} needs NonPrivateTexel too", mask & VISIBILITY
+        COMBINATION,
+        place,
+        "the image operand {} needs NonPrivateTexel too",
+        mask & VISIBILITY
     );
-    if mask.intersects(EXTENSIONS) {
+    for (bit, components, name) in EXTENSIONS {
         ensure!(
-            !mask.contains(ImageOperands::ZeroExtend) || !texel.class().intersects(Class::SIGNED),
-            EXTENSION, place, "ZeroExtend gives unsigned integers, but the texel is {texel}"
+            !mask.contains(bit) || texel.class().intersects(components),
+            EXTENSION,
+            place,
+            "{bit} is for texels of {name}, but this one is {texel}"
         );
     }
     let mut values = operands.parameters().map(Operand::id);
     for bit in OperandKind::ImageOperands.values_in(mask.0).map(ImageOperands) {
-        if let Some(instructions) = limited_to(cx, Access::of(inst.opcode()), bit, mask) {
+        if let Some(instructions) = limited_to(cx, inst.opcode(), bit, mask) {
             fail!(INSTRUCTION, place, "the image operand {bit} is for {instructions}, not for {}", inst.title());
         }
         if let Some(images) = needed_image(image, bit) {
@@ -90,12 +106,18 @@ fn check_given<'m>(cx: &Context<'m>, image: &Image<'m>, texel: Type<'m>, operand
     Ok(())
 }
 
-/// The instructions that `bit` is for, if `access` is not among them.
-fn limited_to(cx: &Context<'_>, access: Access, bit: ImageOperands, mask: ImageOperands) -> Option<&'static str> {
-    let amd_gather = || access == Access::Gather && cx.has(Capability::ImageGatherBiasLodAMD);
+/// The instructions that `bit` is for, if `opcode` is not among them.
+fn limited_to(cx: &Context<'_>, opcode: Op, bit: ImageOperands, mask: ImageOperands) -> Option<&'static str> {
+    let access = Access::of(opcode);
+    let amd_gather = || {
+        matches!(opcode, Op::ImageGather | Op::ImageSparseGather | Op::ImageGatherQCOM)
+            && cx.has(Capability::ImageGatherBiasLodAMD)
+    };
     let amd_storage = || matches!(access, Access::Read | Access::Write) && cx.has(Capability::ImageReadWriteLodAMD);
     let (allowed, instructions) = match bit {
-        ImageOperands::Bias => (access == Access::ImplicitLod || amd_gather(), "sampling with an implicit level of detail"),
+        ImageOperands::Bias => {
+            (access == Access::ImplicitLod || amd_gather(), "sampling with an implicit level of detail")
+        }
         ImageOperands::Lod => (
             matches!(access, Access::ExplicitLod | Access::Fetch) || amd_gather() || amd_storage(),
             "fetching, and sampling with an explicit level of detail",
@@ -105,7 +127,7 @@ fn limited_to(cx: &Context<'_>, access: Access, bit: ImageOperands, mask: ImageO
             access == Access::ImplicitLod || mask.contains(ImageOperands::Grad),
             "sampling with an implicit level of detail or with Grad",
         ),
-        ImageOperands::ConstOffsets | ImageOperands::Offsets => (access == Access::Gather, "gathering"),
+        ImageOperands::ConstOffsets => (access == Access::Gather, "gathering"),
         ImageOperands::Sample => (!access.uses_sampler(), "fetching, reading and writing"),
         ImageOperands::MakeTexelAvailable => (access == Access::Write, "writing"),
         ImageOperands::MakeTexelVisible => (access == Access::Read, "reading"),
@@ -117,11 +139,15 @@ fn limited_to(cx: &Context<'_>, access: Access, bit: ImageOperands, mask: ImageO
 /// The images that `bit` is for, if this one is not among them.
 fn needed_image(image: &Image<'_>, bit: ImageOperands) -> Option<&'static str> {
     let (allowed, images) = match bit {
-        ImageOperands::Bias | ImageOperands::Lod | ImageOperands::MinLod => {
-            (WITH_LEVELS.contains(&image.dim) && !image.multisampled, "1D, 2D, 3D and Cube images that are not multisampled")
-        }
+        ImageOperands::Bias | ImageOperands::Lod | ImageOperands::MinLod => (
+            WITH_LEVELS.contains(&image.dim) && !image.multisampled,
+            "1D, 2D, 3D and Cube images that are not multisampled",
+        ),
         ImageOperands::Sample => (image.multisampled, "multisampled images"),
-        _ => (!OFFSETS.contains(bit) || image.dim != Dim::Cube, "images that are not cubes"),
+        ImageOperands::Offset | ImageOperands::ConstOffset | ImageOperands::ConstOffsets => {
+            (image.dim != Dim::Cube, "images that are not cubes")
+        }
+        _ => return None,
     };
     (!allowed).then_some(images)
 }
@@ -133,9 +159,10 @@ fn check_value<'m>(cx: &Context<'m>, image: &Image<'m>, bit: ImageOperands, valu
         ImageOperands::Bias | ImageOperands::Lod | ImageOperands::MinLod => (&FLOAT32, false),
         ImageOperands::Grad => (&const { FLOAT32.or_vector() }, true),
         ImageOperands::ConstOffset | ImageOperands::Offset => (&const { INT32.or_vector() }, true),
-        ImageOperands::ConstOffsets | ImageOperands::Offsets => (&FOUR_OFFSETS, false),
+        ImageOperands::ConstOffsets => (&FOUR_OFFSETS, false),
         ImageOperands::Sample => (&INT32, false),
-        _ => return memory_scope(cx, inst, value),
+        ImageOperands::MakeTexelAvailable | ImageOperands::MakeTexelVisible => return memory_scope(cx, inst, value),
+        _ => return Ok(()),
     };
     want.check(inst, value, &OPERAND_TYPE)?;
     ensure!(

@@ -55,7 +55,8 @@ fn decorated(sampled_image: IdRef<'_>, decoration: Decoration) -> Check {
     ensure!(
         variable.has_decoration(decoration),
         DECORATION, sampled_image, "{part} comes from {variable}, which must be decorated {decoration} for this use";
-        .related(*load, "loaded here").help(format!("add `OpDecorate {variable} {decoration}`"))
+        .related(*load, "loaded here").related(sampled_image.def().filter(|_| part != sampled_image), "combined here")
+        .help(format!("add `OpDecorate {variable} {decoration}`"))
     );
     Ok(())
 }
@@ -73,7 +74,8 @@ fn other_uses(cx: &Context<'_>) {
 }
 
 fn only_processed<'m>(variable: IdRef<'m>, decoration: DecorationRef<'m>) -> Check {
-    let results = |id: IdRef<'m>, opcode| id.users().filter(move |user| user.opcode() == opcode).filter_map(InstRef::result);
+    let results =
+        |id: IdRef<'m>, opcode| id.users().filter(move |user| user.opcode() == opcode).filter_map(InstRef::result);
     let values = results(variable, Op::Load).flat_map(|loaded| results(loaded, Op::SampledImage).chain([loaded]));
     for operand in values.flat_map(IdRef::uses) {
         let user = operand.inst();

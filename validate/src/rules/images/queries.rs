@@ -74,8 +74,8 @@ fn level_of_detail<'m>(cx: &Context<'m>, inst: view::ImageQueryLod<'m>) -> Check
     LEVEL_OF_DETAIL.check(*inst, &TYPES)?;
     let image = Image::sampled(*inst, inst.sampled_image())?;
     has_levels(cx, &image)?;
-    let components = if cx.has(Capability::Kernel) { Class::NUMBER } else { Class::FLOAT };
-    image.check_coordinate(inst.coordinate(), components, image.axes())
+
+    image.check_coordinate(inst.coordinate(), Class::FLOAT, image.axes())
 }
 
 fn samples<'m>(_: &Context<'m>, inst: view::ImageQueryLevels<'m>) -> Check {

@@ -5,11 +5,11 @@ use crate::rules::prelude::*;
 rules! {
     OPERAND_RANGE = "image/type-operand-range", "OpTypeImage", "Depth and Sampled are 0, 1 or 2, and Arrayed and MS are 0 or 1.";
     SAMPLED_TYPE = "image/sampled-type", "OpTypeImage", "The Sampled Type is void or a numerical scalar; in Vulkan, a 32-bit float or a 32-bit or 64-bit integer.", "VUID-StandaloneSpirv-OpTypeImage-04656";
-    CAPABILITY = "image/type-capability", "Capability", "Images of 64-bit integers and multisampled storage images need their capabilities.";
+    CAPABILITY = "image/multisampled-storage", "Capability", "A multisampled storage image needs the StorageImageMultisample capability.";
     ATTACHMENT = "image/attachment-type", "OpTypeImage", "Subpass inputs and tile images have Sampled 2 and the Unknown format. Tile images, and subpass inputs in Vulkan, have no layers.", "VUID-StandaloneSpirv-OpTypeImage-06214";
     VULKAN = "image/vulkan-type", "Vulkan: Standalone SPIR-V Validation", "In Vulkan, an image is declared as sampled or as storage, and its Dim is not Rect.", "VUID-StandaloneSpirv-OpTypeImage-04657", "VUID-StandaloneSpirv-OpTypeImage-09638";
     OPENCL = "image/opencl-type", "OpenCL: Validation Rules", "In OpenCL, an image has a void Sampled Type, MS 0, Sampled 0 and an access qualifier, and only 1D and 2D images have layers.";
-    SAMPLED_IMAGE = "image/sampled-image-type", "OpTypeSampledImage", "A sampled image holds an image that is not a storage image or, from SPIR-V 1.6 on, a buffer.", "VUID-StandaloneSpirv-OpTypeImage-04657", "VUID-StandaloneSpirv-OpTypeSampledImage-06671";
+    SAMPLED_IMAGE = "image/sampled-image-type", "OpTypeSampledImage", "A sampled image holds an image that is not a storage image or, from SPIR-V 1.6 on, a buffer.", "VUID-StandaloneSpirv-OpTypeImage-04657", "VUID-StandaloneSpirv-OpTypeSampledImage-06671", "VUID-StandaloneSpirv-Offset-04865";
 }
 
 pub(super) const FAMILY: Family = Family {
@@ -23,8 +23,12 @@ pub(super) const FAMILY: Family = Family {
 
 fn image<'m>(cx: &Context<'m>, image: view::TypeImage<'m>) -> Check {
     sampled_type(cx, image.sampled_type())?;
-    let flags =
-        [("Depth", image.depth(), 2), ("Arrayed", image.arrayed(), 1), ("MS", image.ms(), 1), ("Sampled", image.sampled(), 2)];
+    let flags = [
+        ("Depth", image.depth(), 2),
+        ("Arrayed", image.arrayed(), 1),
+        ("MS", image.ms(), 1),
+        ("Sampled", image.sampled(), 2),
+    ];
     for (name, value, most) in flags {
         ensure!(value <= most, OPERAND_RANGE, *image, "an image's {name} operand is {}, not {value}", one_of(0..=most));
     }
@@ -47,6 +51,7 @@ fn image<'m>(cx: &Context<'m>, image: view::TypeImage<'m>) -> Check {
             .vuid("04657").help("use 1 for a sampled image, or 2 for a storage image")
         );
         ensure!(image.dim() != Dim::Rect, VULKAN, *image, "Vulkan has no Rect images"; .vuid("09638"));
+        super::formats::check_type(image)?;
     }
     Ok(())
 }
@@ -54,11 +59,7 @@ fn image<'m>(cx: &Context<'m>, image: view::TypeImage<'m>) -> Check {
 fn sampled_type<'m>(cx: &Context<'m>, operand: IdRef<'m>) -> Check {
     let ty = operand.as_type();
     let is_int64 = ty.is_int() && ty.width() == 64;
-    ensure!(
-        !is_int64 || cx.has(Capability::Int64ImageEXT),
-        CAPABILITY, operand, "an image cannot hold {ty} without a capability";
-        .help("declare `OpCapability Int64ImageEXT`")
-    );
+
     let (allowed, wanted) = if cx.vulkan {
         (ty.is_float32() || ty.is_int32() || is_int64, "f32 or a 32-bit or 64-bit integer in Vulkan")
     } else {
