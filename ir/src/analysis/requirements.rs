@@ -344,6 +344,26 @@ fn first_version(extension: E) -> Option<Version> {
 }
 
 /// How the capabilities that a module declares compare with what its instructions ask for.
+///
+/// ```
+/// use spirea_ir::analysis::requirements::CapabilityUse;
+/// use spirea_ir::spec::{Capability, Op, Version};
+/// use spirea_ir::Module;
+///
+/// let mut module = Module::new(Version::V1_3);
+/// for capability in [Capability::Int64Atomics, Capability::Float64, Capability::VariablePointers] {
+///     module.add_capability(capability)?;
+/// }
+/// module.intern_type(Op::TypeInt, &[64, 0])?;
+/// module.intern_type(Op::TypeInt, &[16, 0])?;
+///
+/// let usage = CapabilityUse::new(&module);
+/// assert_eq!(usage.needed[0].0, Capability::Int64Atomics); // It implies Int64.
+/// assert_eq!(usage.unused, [Capability::Float64]);
+/// assert_eq!(usage.undecided, [Capability::VariablePointers]);
+/// assert_eq!(usage.missing[0].need.capabilities()[0], Capability::Int16);
+/// # Ok::<(), spirea_ir::Fault>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CapabilityUse<'m> {
@@ -444,7 +464,7 @@ impl fmt::Display for Feature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Instruction(name) => f.write_str(name),
-            Self::Enumerant(kind, value) => write!(f, "{} {}", kind.name(), kind.display(value)),
+            Self::Enumerant(kind, value) => write!(f, "the {} `{}`", kind.name(), kind.display(value)),
             Self::Integer(8) => f.write_str("an 8-bit integer type"),
             Self::Integer(width) => write!(f, "a {width}-bit integer type"),
             Self::Float(width) => write!(f, "a {width}-bit floating-point type"),

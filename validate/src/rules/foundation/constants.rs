@@ -1,5 +1,6 @@
 //! Constants, and undefined values.
 
+use super::counted;
 use super::ids::describe;
 use super::shaped_types::shape_of;
 use crate::rules::prelude::*;
@@ -151,7 +152,7 @@ fn composite<'m>(cx: &Context<'m>, inst: view::ConstantComposite<'m>) -> Check {
         _ => (ty.count() > 0 || ty.is_struct()).then_some(ty.count().into()),
     };
     if let Some(wanted) = wanted.filter(|&wanted| wanted != given) {
-        fail!(SHAPE, *inst, "a constant {ty} is made of {wanted}, but {given} constituents are given"; .related(ty, "the type"));
+        fail!(SHAPE, *inst, "a constant of type {ty} takes {}, but this one has {given}", counted(wanted, "constituent"); .related(ty, "the type"));
     }
     match ty.cast::<view::TypeTensorARM>().and_then(view::TypeTensorARM::rank).map(IdRef::const_u64) {
         Some(None) => Ok(()),
@@ -213,7 +214,7 @@ fn without_null<'m>(cx: &Context<'m>, ty: Type<'m>) -> Option<Type<'m>> {
     None
 }
 
-fn data<'m>(_: &Context<'m>, inst: view::ConstantDataKHR<'m>) -> Check {
+fn data<'m>(cx: &Context<'m>, inst: view::ConstantDataKHR<'m>) -> Check {
     let (ty, given) = (inst.ty(), inst.data().len() as u128);
     ensure!(
         ty.is_sized_array() && ty.element().is_int(),
@@ -227,10 +228,10 @@ fn data<'m>(_: &Context<'m>, inst: view::ConstantDataKHR<'m>) -> Check {
     let bits =
         ty.length().and_then(IdRef::const_u64).map(|length| u128::from(length) * u128::from(ty.element().width()));
     if let Some(wanted) = bits.map(|bits| bits.div_ceil(32)).filter(|&wanted| wanted != given) {
-        fail!(DATA, *inst, "{ty} takes {wanted} words of data, but {given} are given");
+        fail!(DATA, *inst, "{ty} takes {} of data, but the constant has {given}", counted(wanted, "word"));
     }
     ensure!(given > 0, DATA, *inst, "constant data needs at least one word");
-    Ok(())
+    full_use(cx, *inst)
 }
 
 fn size_of<'m>(_: &Context<'m>, inst: view::ConstantSizeOfEXT<'m>) -> Check {

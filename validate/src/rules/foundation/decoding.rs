@@ -67,3 +67,23 @@ fn first_fault(cx: &Context<'_>) -> Check {
         _ => fail!(MALFORMED, inst, "{} is malformed: {fault}", inst.title()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::rules::prelude::*;
+    use pretty_assertions::assert_eq;
+
+    /// An assembler writes the version that its environment has, so no assembly file can show these.
+    #[test]
+    fn the_version_is_known_and_accepted() {
+        let first_error = |word, env: TargetEnv| {
+            let mut module = spirea_ir::Module::new(Version::V1_0);
+            module.header_mut().version = word;
+            crate::validate(&module, &env.into()).diagnostics[0].rule.name
+        };
+        assert_eq!(first_error(0x0001_0300, TargetEnv::VULKAN_1_1), "layout/memory-model");
+        assert_eq!(first_error(0x0001_0300, TargetEnv::VULKAN_1_0), "header/version");
+        assert_eq!(first_error(0x0001_0700, TargetEnv::SPIRV_1_6), "header/version");
+        assert_eq!(first_error(0x0001_0001, TargetEnv::SPIRV_1_6), "header/version");
+    }
+}

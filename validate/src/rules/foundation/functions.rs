@@ -1,5 +1,6 @@
 //! Functions, their parameters and variables, and calls.
 
+use super::counted;
 use super::debug::only_describes;
 use super::ids::describe;
 use super::opcodes::function_operands;
@@ -48,7 +49,7 @@ fn function<'m>(cx: &Context<'m>, inst: view::Function<'m>) -> Check {
     let mut wanted = ty.members();
     for parameter in inst.function().into_iter().flat_map(FunctionRef::parameters) {
         let Some(wanted) = wanted.next() else {
-            fail!(PARAMETERS, parameter, "{id} has more parameters than the {} of its type", ty.count(); .related(ty, "its type"));
+            fail!(PARAMETERS, parameter, "this parameter is one too many: the type of {id} has {}", counted(ty.count(), "parameter"); .related(ty, "its type"));
         };
         if parameter.ty() != wanted {
             let error = error!(
@@ -116,7 +117,7 @@ fn call<'m>(cx: &Context<'m>, inst: view::FunctionCall<'m>) -> Check {
     let given = inst.arguments().len();
     ensure!(
         given == ty.members().len(),
-        ARGUMENTS, *inst, "the call has {given} arguments, but {callee} takes {}", ty.count(); .related(*function, "the function")
+        ARGUMENTS, *inst, "{callee} takes {}, but the call has {given}", counted(ty.count(), "argument"); .related(*function, "the function")
     );
     let logical =
         matches!(cx.module.addressing_model(), AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
@@ -148,7 +149,7 @@ fn pointer_argument<'m>(cx: &Context<'m>, argument: IdRef<'m>, class: StorageCla
     let whole = matches!(argument.opcode(), Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter);
     let problem = match class {
         S::UniformConstant | S::PhysicalStorageBuffer => return Ok(()),
-        S::Function | S::Private | S::Workgroup | S::AtomicCounter | S::TileImageEXT | S::TileAttachmentQCOM => {
+        S::Function | S::Private | S::Workgroup | S::AtomicCounter | S::TileImageEXT => {
             if whole {
                 return Ok(());
             }

@@ -1,5 +1,6 @@
 //! The graphs of `SPV_ARM_graph`.
 
+use super::counted;
 use super::ids::describe;
 use crate::rules::prelude::*;
 use foldhash::HashMap;
@@ -40,7 +41,9 @@ fn graph_type<'m>(_: &Context<'m>, inst: view::TypeGraphARM<'m>) -> Check {
         listed > inputs,
         TYPE,
         *inst,
-        "a graph with {inputs} inputs lists their types and at least one output's, but only {listed} are given"
+        "the graph type lists {}, too few for {} and at least one output",
+        counted(listed, "type"),
+        counted(inputs, "input")
     );
     for id in inst.in_out_types() {
         let ty = id.as_type();
@@ -95,7 +98,7 @@ fn entry_point<'m>(cx: &Context<'m>, inst: view::GraphEntryPointARM<'m>) -> Chec
     let (listed, wanted) = (inst.interface().len(), ty.in_out_types().len());
     ensure!(
         listed == wanted,
-        INTERFACE, *inst, "the entry point lists {listed} variables, but the graph has {wanted} inputs and outputs";
+        INTERFACE, *inst, "the entry point lists {}, but the graph's inputs and outputs need {wanted}", counted(listed, "variable");
         .related(*ty, "the graph's type")
     );
     for (id, wanted) in inst.interface().zip(ty.in_out_types().map(IdRef::as_type)) {
@@ -154,7 +157,7 @@ impl<'m> Port<'m> {
         let (inputs, all) = (graph.num_inputs() as usize, graph.in_out_types());
         let (first, count) = if self.is_input { (0, inputs) } else { (inputs, all.len() - inputs) };
         let Some(mut wanted) = all.get(first + index).filter(|_| index < count).map(IdRef::as_type) else {
-            fail!(INDEX, self.index, "the graph has {count} {noun}s, so none is number {index}"; .related(*graph, "its type"));
+            fail!(INDEX, self.index, "there is no {noun} {index}: the graph has {}, counted from 0", counted(count, noun); .related(*graph, "its type"));
         };
         if let Some(element) = self.element {
             ensure!(wanted.is_array(), INDEX, element, "{noun} {index} is {wanted}, which has no elements to index");

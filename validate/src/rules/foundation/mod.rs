@@ -44,3 +44,9 @@ pub(super) struct State<'m> {
     nullable: RefCell<HashSet<Id>>,
     graphs: RefCell<graphs::Names<'m>>,
 }
+
+/// `1 member`, `2 members`.
+fn counted<N: std::fmt::Display>(count: N, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}

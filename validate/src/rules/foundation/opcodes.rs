@@ -169,8 +169,7 @@ const fn untyped(opcode: Op) -> Positions {
         | Op::CooperativeMatrixLengthKHR
         | Op::CooperativeMatrixLengthNV
         | Op::ConstantSizeOfEXT
-        | Op::SizeOf
-        | Op::IsNodePayloadValidAMDX => Positions::only(2),
+        | Op::SizeOf => Positions::only(2),
         Op::Function | Op::UntypedVariableKHR => Positions::only(3),
         Op::AsmINTEL => Positions::from(2),
         _ if opcode.is_type() || (opcode.section() as u8) < Section::Globals as u8 => Positions::ALL,

@@ -1,5 +1,6 @@
 //! The types of extensions whose shape is given by ids: long vectors, cooperative matrices and tensors.
 
+use super::counted;
 use super::ids::describe;
 use super::types::length;
 use crate::rules::prelude::*;
@@ -110,7 +111,13 @@ fn tensor<'m>(_: &Context<'m>, inst: view::TypeTensorARM<'m>) -> Check {
         );
     };
     if let (Some(rank), Some(sizes)) = (rank.const_u64(), sizes.const_u64()) {
-        ensure!(rank == sizes, TENSOR, shape, "the tensor has rank {rank}, but its shape has {sizes} sizes");
+        ensure!(
+            rank == sizes,
+            TENSOR,
+            shape,
+            "the tensor has rank {rank}, but its shape has {}",
+            counted(sizes, "size")
+        );
     }
     if let Some(dimension) = shape_of(shape).position(|size| size == Some(0)) {
         fail!(TENSOR, shape, "dimension {dimension} of the tensor has size 0"; .related(shape.def(), "the shape"));
@@ -118,11 +125,13 @@ fn tensor<'m>(_: &Context<'m>, inst: view::TypeTensorARM<'m>) -> Check {
     Ok(())
 }
 
-/// The sizes that a tensor's shape lists, as far as they are fixed.
+/// The sizes that a tensor's shape lists, as far as they are fixed. A replicated shape lists one.
 pub(super) fn shape_of(shape: IdRef<'_>) -> impl Iterator<Item = Option<u64>> {
-    let listed = shape.def().filter(|def| matches!(def.opcode(), Op::ConstantComposite | Op::SpecConstantComposite));
+    let listed = shape.def().filter(|def| def.opcode() != Op::SpecConstantOp);
     listed.into_iter().flat_map(InstRef::input_ids).map(IdRef::const_u64)
 }
+
+const MOST_DIMENSIONS: u32 = 5;
 
 /// The value of a 32-bit operand, if it is fixed.
 fn word(id: IdRef<'_>) -> Check<Option<u32>> {
@@ -139,7 +148,9 @@ fn word(id: IdRef<'_>) -> Check<Option<u32>> {
 
 fn dimensions(id: IdRef<'_>) -> Check<Option<u32>> {
     match word(id)? {
-        Some(count @ (0 | 6..)) => fail!(TENSOR_ADDRESSING, id, "there must be 1 to 5 dimensions, not {count}"),
+        Some(count) if !(1..=MOST_DIMENSIONS).contains(&count) => {
+            fail!(TENSOR_ADDRESSING, id, "there must be 1 to {MOST_DIMENSIONS} dimensions, not {count}")
+        }
         count => Ok(count),
     }
 }
@@ -162,12 +173,22 @@ fn tensor_view<'m>(_: &Context<'m>, inst: view::TypeTensorViewNV<'m>) -> Check {
         describe(flag)
     );
     if let Some(count) = count.filter(|&count| count as usize != listed) {
-        fail!(TENSOR_ADDRESSING, *inst, "the view has {count} dimensions, but its permutation lists {listed}");
+        fail!(
+            TENSOR_ADDRESSING,
+            *inst,
+            "the view has {}, but its permutation lists {listed}",
+            counted(count, "dimension")
+        );
     }
     let mut seen = 0_u32;
     for id in inst.p() {
-        let (Some(dimension), Some(count)) = (word(id)?, count) else { continue };
-        ensure!(dimension < count, TENSOR_ADDRESSING, id, "a view of {count} dimensions has no dimension {dimension}");
+        let Some(dimension) = word(id)? else { continue };
+        ensure!(
+            (dimension as usize) < listed.min(MOST_DIMENSIONS as usize),
+            TENSOR_ADDRESSING,
+            id,
+            "the view has no dimension {dimension}"
+        );
         ensure!(seen >> dimension & 1 == 0, TENSOR_ADDRESSING, id, "the permutation lists dimension {dimension} twice");
         seen |= 1 << dimension;
     }

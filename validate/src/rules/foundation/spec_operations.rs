@@ -1,5 +1,6 @@
 //! The operations of `OpSpecConstantOp`.
 
+use super::counted;
 use super::ids::describe;
 use crate::rules::prelude::*;
 use crate::rules::signature::{ANY, BOOL, FLOAT, INT, RESULT, Signature, Subject, UNSIGNED, Want};
@@ -183,7 +184,16 @@ fn shuffle<'m>(
     components: impl Iterator<Item = Operand<'m>> + Clone,
 ) -> Check {
     let (ty, given) = (inst.ty(), components.clone().count());
-    ensure!(ty.count() as usize == given, TYPES, inst, "the shuffle picks {given} components, but its result is {ty}");
+    if [ty, sources[0], sources[1]].iter().any(|ty| ty.contains(Contents::SPECIALIZED_SIZE)) {
+        return Ok(());
+    }
+    ensure!(
+        ty.count() as usize == given,
+        TYPES,
+        inst,
+        "the shuffle picks {}, but its result is {ty}",
+        counted(given, "component")
+    );
     let available: u64 = sources.iter().map(|source| u64::from(source.count())).sum();
     for component in components.filter(|component| component.word() != u32::MAX) {
         let index = component.number();
@@ -191,7 +201,7 @@ fn shuffle<'m>(
             index < available,
             TYPES,
             component,
-            "the two vectors have {available} components, so none is number {index}"
+            "there is no component {index}: the two vectors have {available} together, counted from 0"
         );
     }
     Ok(())

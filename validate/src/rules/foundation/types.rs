@@ -12,10 +12,10 @@ rules! {
     MATRIX = "type/matrix", "OpTypeMatrix", "A matrix has 2, 3 or 4 columns, which are floating-point vectors.";
     PART = "type/part", "Type-Declaration Instructions", "Elements, members, pointees, parameters and return types are types; only the last of these and pointees may be void.";
     LENGTH = "type/length", "OpTypeArray", "The length of an array or a vector is an integer constant of at least 1.";
-    RUNTIME_ARRAY = "type/runtime-array", "Vulkan, Standalone SPIR-V Validation", "In Vulkan a runtime array is no array's element, and in a structure it is the last member of a block.", "VUID-StandaloneSpirv-OpTypeRuntimeArray-04680";
-    OPAQUE_MEMBER = "type/opaque-member", "Vulkan, Standalone SPIR-V Validation", "In Vulkan a structure holds no images or samplers.", "VUID-StandaloneSpirv-None-04667", "VUID-StandaloneSpirv-DescriptorHeapEXT-11482";
-    STORAGE_CLASS = "type/storage-class", "Vulkan, Standalone SPIR-V Validation", "A pointer's storage class is one that Vulkan has.", "VUID-StandaloneSpirv-None-04643";
-    UNTYPED_POINTER = "type/untyped-pointer", "Vulkan, Standalone SPIR-V Validation", "In Vulkan an untyped pointer points into memory with an explicit layout.", "VUID-StandaloneSpirv-OpTypeUntypedPointerKHR-11417";
+    RUNTIME_ARRAY = "type/runtime-array", "Vulkan: Standalone SPIR-V Validation", "In Vulkan a runtime array is no array's element, and in a structure it is the last member of a block.", "VUID-StandaloneSpirv-OpTypeRuntimeArray-04680";
+    OPAQUE_MEMBER = "type/opaque-member", "Vulkan: Standalone SPIR-V Validation", "In Vulkan a structure holds no images or samplers.", "VUID-StandaloneSpirv-None-04667", "VUID-StandaloneSpirv-DescriptorHeapEXT-11482";
+    STORAGE_CLASS = "type/storage-class", "Vulkan: Standalone SPIR-V Validation", "A pointer's storage class is one that Vulkan has.", "VUID-StandaloneSpirv-None-04643";
+    UNTYPED_POINTER = "type/untyped-pointer", "Vulkan: Standalone SPIR-V Validation", "In Vulkan an untyped pointer points into memory with an explicit layout.", "VUID-StandaloneSpirv-OpTypeUntypedPointerKHR-11417";
     FORWARD_POINTER = "type/forward-pointer", "OpTypeForwardPointer", "A forward pointer announces a later pointer to a structure, in the same storage class; in Vulkan, PhysicalStorageBuffer.", "VUID-StandaloneSpirv-OpTypeForwardPointer-04711";
     FUNCTION_TYPE_USE = "type/function-type-use", "OpTypeFunction", "A function type is used only as the type of a function.";
     MEMBERS_LIMIT = "limit/struct-members", "Universal Limits", "A structure has no more members than the limit.";
