@@ -1,11 +1,116 @@
 //! Variables, pointers, memory accesses, atomics and barriers.
 
+mod accesses;
+mod atomics;
+mod barriers;
+mod chains;
+mod cooperative;
+mod heaps;
+mod logical;
+mod operands;
+mod pointers;
 mod scopes;
+mod semantics;
+mod small_types;
+mod storage;
+mod variables;
 
 use super::prelude::*;
+pub(super) use cooperative::cooperative_vector_pointer;
 pub(super) use scopes::{execution_scope, memory_scope};
+use spirea_ir::analysis::provenance::{Found, Reach, Tracer, is_root};
+use std::cell::{Cell, RefCell};
+use std::collections::hash_map::Entry;
 
-pub(super) const FAMILIES: &[Family] = &[scopes::FAMILY];
+pub(super) const FAMILIES: &[Family] = &[
+    variables::FAMILY,
+    accesses::FAMILY,
+    operands::FAMILY,
+    chains::FAMILY,
+    pointers::FAMILY,
+    logical::FAMILY,
+    storage::FAMILY,
+    small_types::FAMILY,
+    scopes::FAMILY,
+    semantics::FAMILY,
+    atomics::FAMILY,
+    barriers::FAMILY,
+    cooperative::FAMILY,
+    heaps::FAMILY,
+];
 
 #[derive(Default)]
-pub(super) struct State<'m>(std::marker::PhantomData<&'m ()>);
+pub(super) struct State<'m> {
+    local_variables: Cell<u32>,
+    global_variables: Cell<u32>,
+    roots: RefCell<Option<Tracer<'m>>>,
+    copied_variables: RefCell<Option<Tracer<'m>>>,
+    forbidden_pointers: Parts<'m>,
+    specialized_vectors: Parts<'m>,
+    /// The pairs of structures whose layouts have been compared.
+    compared: RefCell<foldhash::HashSet<(Id, Id)>>,
+}
+
+impl<'m> State<'m> {
+    fn roots(&self, pointer: IdRef<'m>) -> Found<'m> {
+        self.roots.borrow_mut().get_or_insert_with(|| Tracer::new(Reach::Roots, is_root)).find(pointer)
+    }
+
+    /// The variables whose own address `pointer` may hold.
+    fn copied_variables(&self, pointer: IdRef<'m>) -> Found<'m> {
+        let new = || Tracer::new(Reach::SameAddress, |pointer| pointer.opcode().is_variable());
+        self.copied_variables.borrow_mut().get_or_insert_with(new).find(pointer)
+    }
+}
+
+fn is_block(ty: Type<'_>) -> bool {
+    ty.is_struct() && ty.as_id().decorations().any(|it| matches!(it.kind, Decoration::Block | Decoration::BufferBlock))
+}
+
+fn is_block_array(ty: Type<'_>) -> bool {
+    ty.is_array() && is_block(ty.element())
+}
+
+/// The element of an array of descriptors, or else the type itself.
+fn descriptor(ty: Type<'_>) -> Type<'_> {
+    if ty.is_array() { ty.element() } else { ty }
+}
+
+/// What [`find_part`] has found in each type, for one test.
+type Parts<'m> = RefCell<foldhash::HashMap<Id, Option<Type<'m>>>>;
+
+/// A type that `ty` is or holds at any depth, and that passes the test.
+fn find_part<'m>(known: &Parts<'m>, ty: Type<'m>, test: impl Fn(Type<'m>) -> bool) -> Option<Type<'m>> {
+    let parts = |ty: Type<'m>| ty.members().chain([ty.element()]).filter(|part| part.exists());
+    let (mut known, mut pending) = (known.borrow_mut(), vec![(ty, false)]);
+    while let Some((ty, parts_are_known)) = pending.pop() {
+        if parts_are_known {
+            let found = if test(ty) { Some(ty) } else { parts(ty).find_map(|part| *known.get(&part.id())?) };
+            known.insert(ty.id(), found);
+        } else if let Entry::Vacant(entry) = known.entry(ty.id()) {
+            entry.insert(None);
+            pending.push((ty, true));
+            pending.extend(parts(ty).map(|part| (part, false)));
+        }
+    }
+    *known.get(&ty.id())?
+}
+
+/// The module's pointer types, with their storage classes.
+fn pointer_types<'m>(cx: &Context<'m>) -> impl Iterator<Item = (Type<'m>, StorageClass)> {
+    let globals = cx.module.section(Section::Globals);
+    let declarations = globals.filter(|inst| matches!(inst.opcode(), Op::TypePointer | Op::TypeUntypedPointerKHR));
+    declarations.filter_map(|inst| {
+        let ty = inst.result()?.as_type();
+        Some((ty, ty.storage_class()?))
+    })
+}
+
+/// The instructions whose result has the type.
+fn values_of(ty: Type<'_>) -> impl Iterator<Item = InstRef<'_>> {
+    ty.as_id().uses().filter(|used| used.kind() == OperandKind::IdResultType).map(Operand::inst)
+}
+
+fn users_of(inst: InstRef<'_>) -> impl Iterator<Item = InstRef<'_>> {
+    inst.module().id(inst.id()).users()
+}

@@ -33,9 +33,8 @@ pub(super) fn known_value<'m>(
     INT.bits(&[32]).check(inst, id, rule)?;
     let value = id.const_u32();
     if value.is_none() && cx.has(Capability::Shader) {
-        let specializable = cx.has(Capability::CooperativeMatrixNV) || cx.has(Capability::CooperativeMatrixKHR);
         ensure!(
-            specializable && id.is_constant(),
+            cx.has(Capability::CooperativeMatrixNV) && id.is_constant(),
             *rule, id, "in a shader, the {} of {} must be a constant, but {id} comes from {}",
             id.operand().map_or("operand", Operand::name), inst.title(), id.opcode();
             .related(id.def(), "defined here")
@@ -44,7 +43,7 @@ pub(super) fn known_value<'m>(
     Ok(value)
 }
 
-pub(super) fn known_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>, scope: IdRef<'m>) -> Check<Option<Scope>> {
+fn known_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>, scope: IdRef<'m>) -> Check<Option<Scope>> {
     let Some(value) = known_value(cx, inst, scope, &OPERAND)? else { return Ok(None) };
     ensure!(
         OperandKind::Scope.enumerant(value).is_some(),
@@ -56,8 +55,11 @@ pub(super) fn known_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>, scope: IdRef<
 
 /// Checks the scope of the invocations that execute `inst` together.
 pub(in crate::rules) fn execution_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>, scope: IdRef<'m>) -> Check {
-    static BARRIER: Limit = Limit::new(&BARRIER_STAGE, "beyond Subgroup scope", WITH_WORKGROUPS.or(Stages::KERNEL));
-    static WORKGROUP: Limit = Limit::new(&WORKGROUP_EXECUTION, "with Workgroup execution scope", WITH_WORKGROUPS);
+    const WHAT: &str = "with Workgroup execution scope";
+    // The rule for barriers leaves callable shaders to the general one.
+    static BARRIER: Limit = Limit::new(&BARRIER_STAGE, WHAT, WITH_WORKGROUPS.or(Stages::CALLABLE));
+    static OTHER_BARRIER: Limit = Limit::new(&WORKGROUP_EXECUTION, WHAT, Stages::ALL.without(Stages::CALLABLE));
+    static WORKGROUP: Limit = Limit::new(&WORKGROUP_EXECUTION, WHAT, WITH_WORKGROUPS);
 
     let Some(value) = known_scope(cx, inst, scope)?.filter(|&value| value != Scope::Subgroup) else { return Ok(()) };
     let (opcode, title) = (inst.opcode(), inst.title());
@@ -75,16 +77,20 @@ pub(in crate::rules) fn execution_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>,
             VULKAN_EXECUTION, scope, "in Vulkan, {title} must execute at Workgroup (2) or Subgroup (3) scope, but {scope} is {value}";
             .vuid(if split { "13553" } else { "04636" }).related(scope.def(), "defined here")
         );
-        cx.limit(inst, if opcode == Op::ControlBarrier { &BARRIER } else { &WORKGROUP });
+        if opcode == Op::ControlBarrier {
+            cx.limit(inst, &BARRIER);
+            cx.limit(inst, &OTHER_BARRIER);
+        } else {
+            cx.limit(inst, &WORKGROUP);
+        }
     }
     Ok(())
 }
 
 /// Checks the scope of the invocations for which `inst` orders memory.
 pub(in crate::rules) fn memory_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>, scope: IdRef<'m>) -> Check {
-    const WHAT: &str = "with Workgroup memory scope";
     static CALL: Limit = Limit::new(&SHADER_CALL, "with ShaderCallKHR memory scope", Stages::RAY_TRACING);
-    static WORKGROUP: Limit = Limit::new(&WORKGROUP_MEMORY, WHAT, WITH_WORKGROUPS);
+    static WORKGROUP: Limit = Limit::new(&WORKGROUP_MEMORY, "with Workgroup memory scope", WITH_WORKGROUPS);
     static GLSL450: Limit = Limit::new(
         &TESSELLATION_MEMORY,
         "with Workgroup memory scope, under the GLSL450 memory model,",
@@ -110,9 +116,8 @@ pub(in crate::rules) fn memory_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>, sc
         ),
         Scope::Subgroup => ensure!(
             cx.env != TargetEnv::VULKAN_1_0
-                || [Capability::SubgroupBallotKHR, Capability::SubgroupVoteKHR, Capability::GroupNonUniformPartitionedEXT]
-                    .into_iter()
-                    .any(|capability| cx.has(capability)),
+                || cx.has(Capability::SubgroupBallotKHR)
+                || cx.has(Capability::SubgroupVoteKHR),
             SUBGROUP_MEMORY, scope, "{scope} is Subgroup scope, which needs a subgroup capability in Vulkan 1.0";
             .help("declare `OpCapability SubgroupBallotKHR` or `OpCapability SubgroupVoteKHR`, or target Vulkan 1.1")
         ),

@@ -1,0 +1,216 @@
+//! Access chains.
+
+use super::accesses::twin_note;
+use super::{is_block, is_block_array, logical, pointers};
+use crate::rules::prelude::*;
+use crate::rules::signature::{ANY, INT, Signature};
+use spirea_ir::analysis::layout::stride_decoration;
+use spirea_ir::analysis::provenance::{AccessChain, Found, data_type, is_logical};
+
+rules! {
+    RESULT = "access-chain/result-type", "OpAccessChain", "An access chain gives a pointer, in its base's storage class, to the type that its indexes reach.";
+    BASE_TYPE = "access-chain/base-type", "SPV_KHR_untyped_pointers", "An untyped chain's base type is not a pointer, and is an array of blocks exactly when its base is that array.";
+    INDEX = "access-chain/index", "OpAccessChain", "Each index is an integer that goes into a composite; into a structure, it is a constant that names a member.";
+    NEGATIVE = "access-chain/negative-index", "Universal Validation Rules", "A constant index from a logical pointer is not negative.";
+    COUNT = "access-chain/index-count", "Universal Limits", "An access chain has no more indexes than the limit allows.";
+    ELEMENT = "access-chain/element", "OpPtrAccessChain", "The Element operand is an integer, and does not step from one block to another.";
+    STRIDE = "access-chain/stride", "OpPtrAccessChain", "In an explicit layout, the base of OpPtrAccessChain has a type with an ArrayStride.";
+    POINTER_BASE = "access-chain/pointer-base", "Vulkan: Standalone SPIR-V Validation", "OpPtrAccessChain is for physical pointers, and for the logical ones that a variable pointers capability covers.", "VUID-StandaloneSpirv-Base-07650", "VUID-StandaloneSpirv-Base-07651", "VUID-StandaloneSpirv-Base-07652";
+    RAW = "access-chain/raw", "SPV_NV_raw_access_chains", "A raw chain points to a scalar or a vector in a buffer, from a constant stride and a 32-bit index and offset.";
+    ROBUSTNESS = "access-chain/raw-robustness", "SPV_NV_raw_access_chains", "A raw chain has at most one kind of robustness, for a bound buffer; that for elements needs a stride.";
+}
+
+pub(super) const FAMILY: Family = Family {
+    rules: RULES,
+    on_instruction: checks! {
+        AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain | UntypedAccessChainKHR
+            | UntypedInBoundsAccessChainKHR | UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR => chain,
+        RawAccessChainNV => raw_chain,
+    },
+    ..Family::EMPTY
+};
+
+fn chain<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+    let Some(chain) = AccessChain::of(inst) else { return Ok(()) };
+    let (base, result, is_untyped) = (chain.base, inst.ty(), chain.base_type.is_some());
+    let pointer_type = if is_untyped { Op::TypeUntypedPointerKHR } else { Op::TypePointer };
+    ensure!(
+        result.opcode() == pointer_type,
+        RESULT,
+        inst.result_type(),
+        "the result type of {} must be an {pointer_type}, but is {result}",
+        inst.title()
+    );
+    let class = if is_untyped { pointers::operand(inst, base)? } else { pointers::typed_operand(inst, base)? };
+    ensure!(
+        result.storage_class() == Some(class),
+        RESULT, inst.result_type(), "the result must point into {class} storage as {base} does, but is {result}";
+        .related(base.def(), "the base")
+    );
+    if let Some(base_type) = chain.base_type {
+        untyped_base(cx, base, base_type)?;
+    }
+    let (count, limit) = (chain.indexes.len(), cx.options.limits.access_chain_indexes);
+    ensure!(
+        count <= limit as usize,
+        COUNT, inst, "{} has {count} indexes, but the limit is {limit}", inst.title();
+        .help("`--max-access-chain-indexes` raises the limit")
+    );
+    let mut reached = chain.start();
+    for index in chain.indexes.clone() {
+        reached = step(cx, result, reached, index)?;
+    }
+    let pointee = result.pointee();
+    ensure!(
+        is_untyped || reached == pointee,
+        RESULT, inst.result_type(), "the indexes reach {reached}, but the result points to {pointee}{}", twin_note(reached, pointee);
+        .related(base.def(), format!("the base points to {}", chain.start()))
+    );
+    chain.element.map_or(Ok(()), |by| element(cx, inst, &chain, by, class))
+}
+
+#[inline]
+fn step<'m>(cx: &Context<'m>, pointer: Type<'m>, ty: Type<'m>, index: IdRef<'m>) -> Check<Type<'m>> {
+    ensure!(
+        index.ty().is_int(),
+        INDEX, index, "an index must be an integer scalar, but {index} is {}", index.ty(); .related(index.def(), "defined here")
+    );
+    if ty.is_struct() {
+        let Some(member) = index.const_u64() else {
+            fail!(
+                INDEX, index, "an index into the structure {ty} must be an OpConstant, but {index} comes from {}", index.opcode();
+                .related(index.def(), "defined here")
+            );
+        };
+        ensure!(
+            member < ty.count().into(),
+            INDEX, index, "{ty} has no member {member}: it has {}, counted from 0", ty.count(); .related(ty, "the structure")
+        );
+        return Ok(ty.member(member as u32));
+    }
+    ensure!(ty.is_composite(), INDEX, index, "{index} is one index too many: {ty} has no parts");
+    if !index.ty().is_unsigned()
+        && let Some(value @ ..0) = index.const_i64()
+    {
+        ensure!(
+            !is_logical(pointer) || cx.options.relaxes_logical_pointers(),
+            NEGATIVE, index, "an index into {ty} cannot be negative, but {index} is {value}"; .related(index.def(), "defined here")
+        );
+    }
+    Ok(ty.element())
+}
+
+fn untyped_base<'m>(cx: &Context<'m>, base: IdRef<'m>, base_type: IdRef<'m>) -> Check {
+    let ty = base_type.as_type();
+    ensure!(
+        ty.exists() && !ty.is_pointer(),
+        BASE_TYPE,
+        base_type,
+        "the base type must be a type other than a pointer, but {base_type} comes from {}",
+        base_type.opcode()
+    );
+    let declared = match cx.state.memory.copied_variables(base) {
+        Found::One(variable) => data_type(variable),
+        _ => base.ty().pointee(),
+    };
+    ensure!(
+        declared == ty || !declared.exists() || !(is_block_array(declared) || is_block_array(ty)),
+        BASE_TYPE, base_type,
+        "an array of blocks cannot be reinterpreted, but {base} points to {declared} and is read as {ty}{}", twin_note(declared, ty);
+        .related(base.def(), "the base")
+    );
+    Ok(())
+}
+
+fn element<'m>(
+    cx: &Context<'m>,
+    inst: InstRef<'m>,
+    chain: &AccessChain<'m>,
+    by: IdRef<'m>,
+    class: StorageClass,
+) -> Check {
+    let (base, title) = (chain.base, inst.title());
+    INT.check(inst, by, &ELEMENT)?;
+    if matches!(inst.opcode(), Op::InBoundsPtrAccessChain | Op::UntypedInBoundsPtrAccessChainKHR) {
+        return Ok(());
+    }
+    ensure!(
+        !is_block(chain.start()) || by.const_u64().is_none_or(|by| by == 0),
+        ELEMENT,
+        by,
+        "{base} points to the block {}, which has no neighbours, so {by} must be 0",
+        chain.start()
+    );
+    let is_laid_out = match class {
+        StorageClass::Uniform
+        | StorageClass::StorageBuffer
+        | StorageClass::PhysicalStorageBuffer
+        | StorageClass::PushConstant => true,
+        StorageClass::Workgroup => cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR),
+        _ => false,
+    };
+    ensure!(
+        !is_laid_out || !cx.has(Capability::Shader) || stride_decoration(base.ty()).is_some(),
+        STRIDE, base, "{title} steps by the ArrayStride of its base's type, but {} has none", base.ty();
+        .related(base.ty(), "the pointer type")
+    );
+    let is_covered = !is_logical(base.ty()) || logical::may_vary(cx, class);
+    let vuid = match class {
+        StorageClass::Workgroup => "07651",
+        StorageClass::StorageBuffer => "07652",
+        _ => "07650",
+    };
+    ensure!(
+        is_covered || !cx.vulkan,
+        POINTER_BASE, base, "{title} cannot step from {base}, a logical pointer into {class} storage";
+        .vuid(vuid).help(logical::advice(base.ty()))
+    );
+    Ok(())
+}
+
+fn raw_chain<'m>(_: &Context<'m>, chain: view::RawAccessChainNV<'m>) -> Check {
+    const INTEGERS: Signature = Signature::new(ANY, &[ANY, INT, INT.bits(&[32]), INT.bits(&[32])]);
+    let (result, stride) = (chain.ty(), chain.byte_stride());
+    let (class, pointee) = (result.storage_class().filter(|_| result.is_typed_pointer()), result.pointee());
+    ensure!(
+        matches!(
+            class,
+            Some(StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer | StorageClass::Uniform)
+        ),
+        RAW,
+        chain.result_type(),
+        "a raw chain gives a typed pointer into StorageBuffer, PhysicalStorageBuffer or Uniform storage, not {result}"
+    );
+    ensure!(
+        !(pointee.is_sized_array() || pointee.is_matrix() || pointee.is_struct()),
+        RAW,
+        chain.result_type(),
+        "a raw chain cannot point to an array, a matrix or a structure, but points to {pointee}"
+    );
+    INTEGERS.check(*chain, &RAW)?;
+    ensure!(
+        stride.opcode() == Op::Constant,
+        RAW, stride, "the stride must be an OpConstant, but {stride} comes from {}", stride.opcode(); .related(stride.def(), "defined here")
+    );
+    let robustness = chain.raw_access_chain_operands().unwrap_or_default();
+    let per_element = robustness.contains(RawAccessChainOperands::RobustnessPerElementNV);
+    ensure!(
+        !(per_element && robustness.contains(RawAccessChainOperands::RobustnessPerComponentNV)),
+        ROBUSTNESS,
+        *chain,
+        "bounds are checked either for each component or for each element, not both"
+    );
+    ensure!(
+        !per_element || stride.const_u64() != Some(0),
+        ROBUSTNESS,
+        stride,
+        "RobustnessPerElementNV needs the size of an element, but the stride {stride} is 0"
+    );
+    ensure!(
+        robustness.is_empty() || class != Some(StorageClass::PhysicalStorageBuffer),
+        ROBUSTNESS,
+        *chain,
+        "{robustness} needs a buffer's size, which a PhysicalStorageBuffer pointer lacks"
+    );
+    Ok(())
+}

@@ -1,0 +1,135 @@
+//! 8-bit and 16-bit types in shaders whose capabilities allow them only in storage.
+
+use super::{users_of, values_of};
+use crate::rules::prelude::*;
+
+rules! {
+    STORAGE = "small-type/storage", "SPV_KHR_16bit_storage", "An 8-bit or 16-bit type is stored only in the storage classes that a capability allows it in.";
+    ACCESS = "small-type/access", "Universal Validation Rules", "Storage-only types are loaded and stored one scalar, vector or matrix at a time, and are not copied.";
+    USE = "small-type/use", "Universal Validation Rules", "A value of a storage-only type is only stored, copied or converted to another width.";
+}
+
+pub(super) const FAMILY: Family = Family { rules: RULES, on_module: &[(Phase::Instructions, uses)], ..Family::EMPTY };
+
+pub(super) const SMALL: Contents = Contents::INT8.or(Contents::INT16).or(Contents::FLOAT16);
+
+/// Each small type, with the capability for its general use.
+const GENERAL: [(Contents, Capability); 3] = [
+    (Contents::INT8, Capability::Int8),
+    (Contents::INT16, Capability::Int16),
+    (Contents::FLOAT16, Capability::Float16),
+];
+
+/// The capabilities that `ty` lacks for general use.
+fn lacking(cx: &Context<'_>, ty: Type<'_>) -> impl Iterator<Item = Capability> {
+    let held = GENERAL.into_iter().filter(move |&(small, _)| ty.contains(small)).map(|(_, capability)| capability);
+    held.filter(|&capability| !cx.has(capability) && cx.has(Capability::Shader))
+}
+
+fn advice(capability: Capability) -> String {
+    format!("declare `OpCapability {capability}`")
+}
+
+/// The capability that allows 8-bit, or else 16-bit, types in a storage class.
+fn storage_capability(class: StorageClass, is_byte: bool) -> Option<Capability> {
+    use Capability as C;
+    let (byte, half) = match class {
+        StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer => {
+            (Some(C::StorageBuffer8BitAccess), C::StorageBuffer16BitAccess)
+        }
+        StorageClass::Uniform => (Some(C::UniformAndStorageBuffer8BitAccess), C::UniformAndStorageBuffer16BitAccess),
+        StorageClass::PushConstant => (Some(C::StoragePushConstant8), C::StoragePushConstant16),
+        StorageClass::Input | StorageClass::Output => (None, C::StorageInputOutput16),
+        StorageClass::Workgroup => {
+            (Some(C::WorkgroupMemoryExplicitLayout8BitAccessKHR), C::WorkgroupMemoryExplicitLayout16BitAccessKHR)
+        }
+        _ => return None,
+    };
+    if is_byte { byte } else { Some(half) }
+}
+
+/// The fewest bytes that can be copied to or from a storage class.
+pub(super) fn smallest_unit(cx: &Context<'_>, class: StorageClass) -> i64 {
+    let stores = |is_byte| storage_capability(class, is_byte).is_some_and(|capability| cx.has(capability));
+    if !cx.has(Capability::Shader) || cx.has(Capability::Int8) || stores(true) {
+        1
+    } else if cx.has(Capability::Int16) || cx.has(Capability::Float16) || stores(false) {
+        2
+    } else {
+        4
+    }
+}
+
+/// A variable that holds a pointer is judged by where that points.
+pub(super) fn variable<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: StorageClass, ty: Type<'m>) -> Check {
+    let (class, ty) = ty.storage_class().map_or((class, ty), |class| (class, ty.pointee()));
+    for general in lacking(cx, ty) {
+        let is_byte = general == Capability::Int8;
+        let is_buffer_block =
+            class == StorageClass::Uniform && super::descriptor(ty).as_id().has_decoration(Decoration::BufferBlock);
+        let needed = storage_capability(if is_buffer_block { StorageClass::StorageBuffer } else { class }, is_byte);
+        ensure!(
+            needed.is_some_and(|needed| cx.has(needed)),
+            STORAGE, inst, "{ty} has {}-bit components, which need a capability in {class} storage", if is_byte { 8 } else { 16 };
+            .related(ty, "the type").help(advice(needed.unwrap_or(general)))
+        );
+    }
+    Ok(())
+}
+
+/// Checks the type that a load or a store moves.
+pub(super) fn moved<'m>(cx: &Context<'m>, inst: InstRef<'m>, ty: Type<'m>) -> Check {
+    if !(ty.is_scalar() || ty.is_vector() || ty.is_matrix())
+        && let Some(general) = lacking(cx, ty).next()
+    {
+        fail!(
+            ACCESS, inst, "{} cannot move all of {ty} at once, since that has storage-only components", inst.title();
+            .help(format!("move its scalars, vectors and matrices one by one, or {}", advice(general)))
+        );
+    }
+    Ok(())
+}
+
+pub(super) fn copied<'m>(cx: &Context<'m>, target: IdRef<'m>) -> Check {
+    let ty = target.ty().pointee();
+    if let Some(general) = lacking(cx, ty).next() {
+        fail!(
+            ACCESS, target, "{ty} cannot be copied, since it has storage-only components";
+            .help(format!("load and store its parts, or {}", advice(general)))
+        );
+    }
+    Ok(())
+}
+
+fn uses(cx: &Context<'_>) {
+    const STORAGE_ONLY: [Capability; 7] = [
+        Capability::StorageBuffer8BitAccess,
+        Capability::StoragePushConstant8,
+        Capability::StorageBuffer16BitAccess,
+        Capability::StoragePushConstant16,
+        Capability::StorageInputOutput16,
+        Capability::WorkgroupMemoryExplicitLayoutKHR,
+        Capability::Float16Buffer,
+    ];
+    let extensions = [Extension::SPV_AMD_gpu_shader_half_float, Extension::SPV_AMD_gpu_shader_int16];
+    if !STORAGE_ONLY.into_iter().any(|it| cx.has(it)) && !extensions.into_iter().any(|it| cx.has_extension(it)) {
+        return;
+    }
+    let is_allowed = |user: InstRef<'_>| {
+        matches!(user.opcode(), Op::Store | Op::CopyObject | Op::FConvert | Op::UConvert | Op::SConvert)
+            || user.opcode().section() < Section::Globals
+            || cx.is_faulty(user.id())
+    };
+    for ty in cx.module.section(Section::Globals).filter_map(InstRef::result).map(IdRef::as_type) {
+        let Some(general) = lacking(cx, ty).next() else { continue };
+        let mut values = values_of(ty).filter(|value| !cx.is_faulty(value.id()));
+        if let Some((value, user)) =
+            values.find_map(|value| Some((value, users_of(value).find(|&it| !is_allowed(it))?)))
+        {
+            let id = cx.module.id(value.id());
+            let error = error!(USE, user, "{} cannot take {id}, since {ty} is only for storage here", user.title());
+            let help = format!("convert it to 32 bits first, or {}", advice(general));
+            cx.report(Err(error.related(value, "defined here").help(help)));
+        }
+    }
+}
