@@ -73,7 +73,7 @@ pub(super) fn converted_layout(cx: &Context<'_>, inst: InstRef<'_>) -> Check {
     let (from, to) = (Layout::of(matrix.ty()), Layout::of(inst.ty()));
     if inst.result().is_some_and(|result| result.has_decoration(Decoration::CooperativeMatrixTransposeEXT)) {
         must_be!(
-            to.role != Some(Use::MatrixAccumulatorKHR),
+            matches!(to.role, None | Some(Use::MatrixAKHR | Use::MatrixBKHR)),
             CONVERSION,
             inst.result_type(),
             "an A or a B matrix, because it is decorated CooperativeMatrixTransposeEXT"
@@ -107,15 +107,15 @@ fn convert_use(cx: &Context<'_>, inst: view::CooperativeMatrixConvertUseEXT<'_>)
         matrix,
         "a matrix of {to}, like the result"
     );
-    if let Some(role) = Layout::of(ty).role {
-        ensure!(
-            Layout::of(matrix.ty()).role != Some(role),
-            CONVERSION,
-            matrix,
-            "{} must change the use, but {matrix} is {role} already",
-            inst.title()
-        );
-    }
+    let use_of = |ty: Type<'_>| ty.cast::<view::TypeCooperativeMatrixKHR>().map(|matrix| matrix.use_().id());
+    let role = Layout::of(ty).role;
+    ensure!(
+        use_of(matrix.ty()) != use_of(ty) && (role.is_none() || role != Layout::of(matrix.ty()).role),
+        CONVERSION,
+        matrix,
+        "{} must change the use, but {matrix} has that of the result already",
+        inst.title()
+    );
     converted_layout(cx, *inst)
 }
 
@@ -129,11 +129,18 @@ fn reduce(_: &Context<'_>, inst: view::CooperativeMatrixReduceEXT<'_>) -> Check 
     use CooperativeMatrixReduce as Reduce;
     let from = Layout::of(inst.matrix().ty()).with_role(Use::MatrixAccumulatorKHR);
     from.check(inst.matrix(), &REDUCE)?;
-    let halved = |size: Option<u32>| size.map(|size| size / 2);
     let (rows, columns) = match inst.reduce() {
         Reduce::Row => (from.rows, None),
         Reduce::Column => (None, from.columns),
-        Reduce::CooperativeMatrixReduce2x2 => (halved(from.rows), halved(from.columns)),
+        Reduce::CooperativeMatrixReduce2x2 => {
+            must_be!(
+                [from.rows, from.columns].into_iter().flatten().all(|size| size % 2 == 0),
+                REDUCE,
+                inst.matrix(),
+                "a matrix with even numbers of rows and columns, to reduce it by 2x2"
+            );
+            (from.rows.map(|rows| rows / 2), from.columns.map(|columns| columns / 2))
+        }
         both if both == Reduce::Row | Reduce::Column => (None, None),
         other => {
             fail!(REDUCE, inst, "the Reduce operand must be Row, Column, both, or 2x2 alone, but is {:#x}", other.0)

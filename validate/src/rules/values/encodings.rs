@@ -9,9 +9,7 @@ rules! {
 pub(super) const FAMILY: Family = Family {
     rules: RULES,
     on_instruction: checks! {
-        AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT | AtomicExchange => |_, inst: InstRef<'_>| {
-            inst.input_ids().last().map_or(Ok(()), |value| ieee(inst, value))
-        },
+        AtomicLoad | AtomicExchange | AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => ieee_result,
     },
     ..Family::EMPTY
 };
@@ -31,6 +29,10 @@ pub(super) fn ieee(inst: InstRef<'_>, value: IdRef<'_>) -> Check {
 #[inline]
 pub(super) fn ieee_operands(_: &Context<'_>, inst: InstRef<'_>) -> Check {
     ieee(inst, first_operand(inst))
+}
+
+fn ieee_result(_: &Context<'_>, inst: InstRef<'_>) -> Check {
+    inst.result().map_or(Ok(()), |result| ieee(inst, result))
 }
 
 /// Whether the components have an encoding of the OCP microscaling formats.
