@@ -21,8 +21,15 @@ pub fn split_sign(text: &[u8]) -> (bool, &[u8]) {
 /// Reads decimal, `0x` hexadecimal or `0` octal. A negative number is sign-extended to 64 bits.
 ///
 /// Hexadecimal gives a bit pattern, so `0xff` is -1 in a signed 8-bit type.
-#[inline]
+#[inline(always)]
 pub fn parse(text: &[u8], width: u8, signed: bool) -> Result<u64, NumberError> {
+    match *text {
+        [digit @ b'0'..=b'9'] if width >= 8 => Ok((digit - b'0').into()),
+        _ => parse_any(text, width, signed),
+    }
+}
+
+fn parse_any(text: &[u8], width: u8, signed: bool) -> Result<u64, NumberError> {
     let (negative, digits) = split_sign(text);
     let (radix, digits) = match digits {
         [] | [b'0', b'x' | b'X'] => return Err(NumberError::Malformed),
@@ -52,15 +59,23 @@ pub fn parse_word(text: &[u8]) -> Option<u32> {
     parse(text, 32, false).ok().map(|number| number as u32)
 }
 
-/// The value of at most eight decimal digits with no leading zero.
-#[inline]
-pub fn plain_decimal(name: &[u8]) -> Option<u32> {
-    let ([b'1'..=b'9', ..], ..=8) = (name, name.len()) else { return None };
-    name.iter().try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + u32::from(byte - b'0')))
-}
-
 /// Appends a number in decimal.
-#[inline]
 pub fn write(out: &mut Vec<u8>, number: impl itoa::Integer) {
     out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+}
+
+/// [`write`] for ids and other words. Up to eight digits are worked out at once, with no branch on their number.
+#[inline(always)]
+pub fn write_word(out: &mut Vec<u8>, word: u32) {
+    if word >= 100_000_000 {
+        return write(out, word);
+    }
+    let quads = u64::from(word / 10_000) | u64::from(word % 10_000) << 32;
+    let hundreds = (quads * 10_486) >> 20 & 0x7F_0000_007F;
+    let pairs = (quads - 100 * hundreds) << 16 | hundreds;
+    let tens = (pairs * 103) >> 10 & 0x000F_000F_000F_000F;
+    let digits = (pairs - 10 * tens) << 8 | tens;
+    let leading_zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
+    out.extend_from_slice(&((digits | u64::from_ne_bytes([b'0'; 8])) >> (8 * leading_zeros)).to_le_bytes());
+    out.truncate(out.len() - leading_zeros);
 }

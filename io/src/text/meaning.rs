@@ -56,6 +56,7 @@ impl NumberType {
         match self {
             Self::Float(format) => format.write(out, bits),
             Self::Integer { signed: true, .. } => integer::write(out, extended),
+            _ if words.len() == 1 => integer::write_word(out, words[0]),
             _ => integer::write(out, bits),
         }
         Some(())
@@ -75,6 +76,7 @@ impl fmt::Display for NumberType {
 
 /// What is known about one id.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+#[repr(u8, align(4))]
 pub enum Meaning {
     #[default]
     Other,
@@ -89,22 +91,23 @@ pub enum Meaning {
 }
 
 impl Meaning {
-    /// The id that an instruction defines and its meaning, if it has one. `meaning_of` is asked for the result type.
+    /// The meaning of a value whose type has this meaning.
+    #[inline(always)]
+    pub fn of_value(self) -> Self {
+        match self {
+            Self::NumberType(ty) => Self::Number(ty),
+            Self::Broken => Self::Broken,
+            _ => Self::Other,
+        }
+    }
+
+    /// The meaning of a result that has no type.
     #[inline]
-    pub fn defined_by(opcode: Op, words: &[u32], meaning_of: impl FnOnce(Id) -> Self) -> Option<(Id, Self)> {
-        let first = Id(*words.first()?);
-        if opcode.info()?.has_result_type() {
-            let meaning = match meaning_of(first) {
-                Self::NumberType(ty) => Self::Number(ty),
-                Self::Broken => Self::Broken,
-                _ => return None,
-            };
-            Some((Id(*words.get(1)?), meaning))
-        } else if opcode == Op::ExtInstImport {
-            Some((first, Self::Set(ExtSet::from_import(&Text::new(&words[1..]).bytes()))))
-        } else {
-            let ty = || NumberType::declared(opcode, words).map_or(Self::OtherType, Self::NumberType);
-            opcode.is_type().then(|| (first, ty()))
+    pub fn of_declaration(opcode: Op, words: &[u32]) -> Self {
+        match (opcode, words) {
+            (Op::ExtInstImport, [_, name @ ..]) => Self::Set(ExtSet::from_import(&Text::new(name).bytes())),
+            _ if opcode.is_type() => NumberType::declared(opcode, words).map_or(Self::OtherType, Self::NumberType),
+            _ => Self::Other,
         }
     }
 }

@@ -4,6 +4,7 @@ use super::ids::Ids;
 use super::lexer::{self, Kind, Lexer, Token};
 use super::lookup;
 use super::mistake::{Expected, Mistake};
+use super::name::Name;
 use super::source_map::Statement;
 use crate::text::float::FloatFormat;
 use crate::text::integer;
@@ -28,16 +29,12 @@ type Step<T = ()> = Result<T, Stop>;
 pub struct Encoder<'t> {
     text: &'t [u8],
     lexer: Lexer<'t>,
-    /// The next token.
-    token: Token,
-    /// Where the token before it ends.
-    consumed: usize,
     version: Version,
     meanings: Meanings,
     /// Where the current instruction starts in `words`.
     first: usize,
-    /// The current instruction's `%name =`, until its word is written.
-    result: Option<Token>,
+    /// The instruction before the current one.
+    previous: Option<&'static InstructionInfo>,
     /// Whether the current instruction's literals take two words.
     wide: bool,
     pub ids: Ids<'t>,
@@ -48,16 +45,13 @@ pub struct Encoder<'t> {
 impl<'t> Encoder<'t> {
     /// Instructions get appended to `words`.
     pub fn new(text: &'t [u8], version: Version, preserve_numeric_ids: bool, words: Vec<u32>) -> Self {
-        let mut lexer = Lexer::new(text, 0);
         Self {
             text,
-            token: lexer.next(),
-            lexer,
-            consumed: 0,
+            lexer: Lexer::new(text, 0),
+            previous: None,
             version,
             meanings: Meanings::with_dense_len(text.len() / 32),
             first: 0,
-            result: None,
             wide: false,
             ids: Ids::new(text, preserve_numeric_ids),
             words,
@@ -66,51 +60,37 @@ impl<'t> Encoder<'t> {
     }
 
     pub fn is_done(&self) -> bool {
-        self.token.kind == Kind::End
+        self.lexer.is_done()
     }
 
     /// Encodes one instruction, or one run of words after `!`. After a mistake it skips to the next instruction.
     #[inline]
     pub fn statement(&mut self) -> Statement {
-        let opening = self.token;
+        let start = self.lexer.at;
         (self.first, self.wide) = (self.words.len(), false);
         if self.instruction().is_err() {
-            self.recover(opening);
+            self.recover(start);
         }
         Statement {
             first_word: self.first as u32,
-            start: opening.start as u32,
-            end: self.consumed as u32,
+            start: start as u32,
+            end: self.lexer.consumed as u32,
             wide: self.wide,
         }
     }
 
     #[cold]
-    fn recover(&mut self, opening: Token) {
-        if opening.kind == Kind::Result
-            && let Some(id) = self.ids.get(&self.spelling(opening)[1..])
-        {
+    fn recover(&mut self, start: usize) {
+        if let Some(id) = Lexer::new(self.text, start).result().and_then(|name| self.ids.get(name)) {
             self.meanings[Id(id)] = Meaning::Broken;
         }
-        while self.token.is_operand() {
+        while self.lexer.at_operand() {
             // An opcode after a stray `=` is still part of this instruction.
-            let skipped = self.advance();
-            if self.spelling(skipped).ends_with(b"=") && self.token.kind == Kind::Opcode {
-                self.advance();
+            let skipped = self.lexer.next();
+            if self.spelling(skipped).ends_with(b"=") && self.lexer.at_opcode() {
+                self.lexer.next();
             }
         }
-    }
-
-    #[inline(always)]
-    fn advance(&mut self) -> Token {
-        self.consumed = self.token.end;
-        std::mem::replace(&mut self.token, self.lexer.next())
-    }
-
-    /// [`Self::advance`] for the paths that are not worth a copy of the lexer.
-    #[inline(never)]
-    fn take(&mut self) -> Token {
-        self.advance()
     }
 
     #[inline(always)]
@@ -127,48 +107,69 @@ impl<'t> Encoder<'t> {
     /// Reports that the next token is not what the grammar asks for.
     #[cold]
     fn unexpected<T>(&mut self, expected: Expected) -> Step<T> {
-        match self.token.is_operand() {
-            true => self.fail(self.token.span(), Mistake::Unexpected(expected)),
-            false => self.fail(self.consumed..self.consumed, Mistake::Missing(expected)),
+        match self.lexer.at_operand() {
+            true => self.fail(self.lexer.peek().span(), Mistake::Unexpected(expected)),
+            false => self.fail(self.lexer.consumed..self.lexer.consumed, Mistake::Missing(expected)),
         }
     }
 
     #[inline]
     fn instruction(&mut self) -> Step {
-        let start = self.token.start;
-        self.result = if self.token.kind == Kind::Result { Some(self.advance()) } else { None };
-        let (result, opcode) = (self.result, self.token);
-        match opcode.kind {
-            Kind::Opcode => self.advance(),
-            Kind::Immediate if result.is_none() => return self.loose_words(),
-            Kind::Id if result.is_none() => return self.fail(opcode.span(), Mistake::NoEqualsSign),
-            _ => return self.unexpected(Expected::Opcode),
-        };
-        let Some(info) = lookup::opcode(&self.spelling(opcode)[2..]) else { return self.unknown_opcode(opcode) };
+        let start = self.lexer.at;
+        let result = self.lexer.result();
+        if !self.lexer.at_opcode() {
+            return self.without_opcode(result.is_some());
+        }
+        let (opcode_start, name) = (self.lexer.at, self.lexer.word("Op".len()));
+        let opcode = Token { kind: Kind::Opcode, start: opcode_start, end: self.lexer.consumed };
+        self.previous = lookup::opcode(name);
+        let Some(info) = self.previous else { return self.unknown_opcode(start, opcode) };
         if result.is_some() != info.has_result() {
-            return self.fail(result.unwrap_or(opcode).span(), Mistake::Result(info));
+            return self.fail(Lexer::new(self.text, start).next().span(), Mistake::Result(info));
         }
         self.check_version(info, opcode)?;
         self.words.push(info.opcode);
-        match self.operands(info.operands) {
+        // Ids are numbered in the order of their words, so a result waits for its type.
+        let mut outcome = if info.has_result_type() { self.id_operand(&info.operands[0]) } else { Ok(()) };
+        if let (Some(name), Ok(()) | Err(Stop::Immediate)) = (result, &outcome) {
+            self.id(name, start)?;
+        }
+        if outcome.is_ok() {
+            outcome = self.operands(info.inputs());
+        }
+        match outcome {
             Ok(()) => {}
             Err(Stop::Immediate) => self.loose_words()?,
             Err(Stop::Failed) => return Err(Stop::Failed),
-        }
-        if self.token.is_operand() && self.token.kind != Kind::Immediate && self.continues_line() {
-            return self.fail(self.token.span(), Mistake::ExtraOperand(info));
         }
         let count = self.words.len() - self.first;
         if count > MAX_INSTRUCTION_WORDS {
             return self.fail(opcode.span(), Mistake::TooLong(count));
         }
         self.words[self.first] |= (count as u32) << 16;
-        self.define(Op(info.opcode as u16), start..self.consumed)
+        match self.words[self.first + 1..] {
+            [ty, id, ..] if info.has_result_type() => self.define_value(Id(id), Id(ty)),
+            [_, ..] if info.has_result() => self.declare(Op(info.opcode as u16), start..self.lexer.consumed)?,
+            _ => {}
+        }
+        Ok(())
     }
 
+    /// A run of words after `!`, or else something that starts no instruction.
     #[cold]
+    fn without_opcode(&mut self, has_result: bool) -> Step {
+        let token = self.lexer.peek();
+        match (token.kind, self.previous.take()) {
+            _ if has_result => self.unexpected(Expected::Opcode),
+            (Kind::Immediate, _) => self.loose_words(),
+            (_, Some(previous)) if self.continues_line() => self.fail(token.span(), Mistake::ExtraOperand(previous)),
+            (Kind::Id, _) => self.fail(token.span(), Mistake::NoEqualsSign),
+            _ => self.unexpected(Expected::Opcode),
+        }
+    }
+
     fn continues_line(&self) -> bool {
-        !self.text[self.consumed..self.token.start].contains(&b'\n')
+        !self.text[self.lexer.consumed..self.lexer.at].contains(&b'\n')
     }
 
     /// An instruction that nothing but its version can enable does not exist before that version.
@@ -183,14 +184,23 @@ impl<'t> Encoder<'t> {
         }
     }
 
-    /// Notes what the finished instruction's result means for later literals.
-    #[inline]
-    fn define(&mut self, opcode: Op, span: Range<usize>) -> Step {
+    #[inline(always)]
+    fn define_value(&mut self, id: Id, ty: Id) {
+        let meaning = self.meanings[ty].of_value();
+        // A type or an import stays one, even if its id is given to a value too.
+        if let known @ (Meaning::Other | Meaning::Number(_)) = &mut self.meanings[id] {
+            *known = meaning;
+        }
+    }
+
+    /// Notes what the finished instruction's result, which has no type, means for later literals.
+    fn declare(&mut self, opcode: Op, span: Range<usize>) -> Step {
         let words = &self.words[self.first + 1..];
-        let Some((id, meaning)) = Meaning::defined_by(opcode, words, |ty| self.meanings[ty]) else { return Ok(()) };
-        let earlier = std::mem::replace(&mut self.meanings[id], meaning);
-        let mistake = match (opcode, words, earlier) {
-            _ if matches!(meaning, Meaning::Number(_) | Meaning::Broken) => return Ok(()),
+        let meaning = Meaning::of_declaration(opcode, words);
+        if meaning == Meaning::Other {
+            return Ok(());
+        }
+        let mistake = match (opcode, words, std::mem::replace(&mut self.meanings[Id(words[0])], meaning)) {
             (Op::ExtInstImport, _, Meaning::Set(_)) => Mistake::Redefinition("an import"),
             (Op::ExtInstImport, ..) => return Ok(()),
             (_, _, Meaning::NumberType(_) | Meaning::OtherType) => Mistake::Redefinition("a type"),
@@ -206,25 +216,28 @@ impl<'t> Encoder<'t> {
         self.fail(span, mistake)
     }
 
+    #[inline(never)]
+    fn nested_operands(&mut self, operands: &'static [OperandInfo]) -> Step {
+        self.operands(operands)
+    }
+
+    #[inline(always)]
     fn operands(&mut self, operands: &'static [OperandInfo]) -> Step {
         for operand in operands {
-            if operand.kind == OperandKind::IdResult {
-                self.pending_result()?;
-                continue;
-            }
-            if operand.quantity != Quantity::One && !self.token.is_operand() {
-                continue;
-            }
             loop {
-                if self.token.kind == Kind::Id && operand.kind.is_id_use() {
-                    let token = self.advance();
-                    self.id(token)?;
+                let start = self.lexer.at;
+                if operand.kind.is_id_use()
+                    && let Some(name) = self.lexer.id()
+                {
+                    self.id(name, start)?;
+                } else if operand.quantity != Quantity::One && !self.lexer.at_operand() {
+                    break;
                 } else if operand.kind == OperandKind::LiteralExtInstInteger {
                     return self.extended(operand);
                 } else {
                     self.operand(operand)?;
                 }
-                if operand.quantity != Quantity::Many || !self.token.is_operand() {
+                if operand.quantity != Quantity::Many {
                     break;
                 }
             }
@@ -232,53 +245,52 @@ impl<'t> Encoder<'t> {
         Ok(())
     }
 
+    /// `start` is where the name's `%` is.
     #[inline(always)]
-    fn pending_result(&mut self) -> Step {
-        self.result.take().map_or(Ok(()), |result| self.id(result))
-    }
-
-    #[inline(always)]
-    fn id(&mut self, token: Token) -> Step {
-        let Some(id) = self.ids.get(&self.text[token.start + 1..token.end]) else {
-            return self.fail(token.span(), Mistake::IdName);
+    fn id(&mut self, name: Name<'t>, start: usize) -> Step {
+        let Some(id) = self.ids.get(name) else {
+            return self.fail(start..start + 1 + name.bytes.len(), Mistake::IdName);
         };
         self.words.push(id);
         Ok(())
     }
 
-    /// Takes the next token, which must be of this kind, unless an immediate stands in for it.
-    #[inline]
-    fn expect(&mut self, kind: Kind, expected: Expected) -> Step<Token> {
-        if self.token.kind == kind {
-            return Ok(self.take());
+    /// Takes a number or a name, unless an immediate stands in for it.
+    #[inline(always)]
+    fn bare_word(&mut self, kind: OperandKind, name: &'static str) -> Step<Token> {
+        let start = self.lexer.at;
+        match self.lexer.bare_word() {
+            Some(_) => Ok(Token { kind: Kind::Word, start, end: self.lexer.consumed }),
+            None => Err(self.immediate_instead(Expected::Operand(kind, name))),
         }
-        if self.token.kind != Kind::Immediate {
-            return self.unexpected(expected);
-        }
-        self.immediate()?;
-        self.pending_result()?;
-        Err(Stop::Immediate)
     }
 
+    #[cold]
+    fn immediate_instead(&mut self, expected: Expected) -> Stop {
+        let outcome =
+            if self.lexer.peek().kind == Kind::Immediate { self.immediate() } else { self.unexpected(expected) };
+        outcome.err().unwrap_or(Stop::Immediate)
+    }
+
+    #[inline(never)]
     fn operand(&mut self, operand: &'static OperandInfo) -> Step {
         use OperandKind as K;
-        let expected = Expected::Operand(operand.kind, operand.name);
         match operand.kind {
-            K::LiteralInteger => self.number(NumberType::U32, expected),
-            K::LiteralFloat => self.number(NumberType::F32, expected),
-            K::LiteralString => {
-                let token = self.expect(Kind::String, expected)?;
-                self.string(token)
-            }
+            K::LiteralInteger => self.number(NumberType::U32, operand),
+            K::LiteralFloat => self.number(NumberType::F32, operand),
+            K::LiteralString => match self.lexer.string() {
+                Some(token) => self.string(token),
+                None => Err(self.immediate_instead(Expected::Operand(operand.kind, operand.name))),
+            },
             K::LiteralContextDependentNumber => {
-                let token = self.expect(Kind::Word, expected)?;
+                let token = self.bare_word(operand.kind, operand.name)?;
                 match self.meanings[Id(self.words[self.first + 1])] {
                     Meaning::NumberType(ty) => self.encode_number(token, ty),
                     other => self.fail_unless_broken(other, token, Mistake::NotANumberType),
                 }
             }
             K::PairLiteralIntegerIdRef => {
-                let token = self.expect(Kind::Word, Expected::Operand(K::LiteralInteger, "case"))?;
+                let token = self.bare_word(K::LiteralInteger, "case")?;
                 match self.meanings[Id(self.words[self.first + 1])] {
                     Meaning::Number(ty @ NumberType::Integer { .. }) => self.encode_number(token, ty)?,
                     other => return self.fail_unless_broken(other, token, Mistake::NotAnIntegerSelector),
@@ -287,19 +299,21 @@ impl<'t> Encoder<'t> {
             }
             K::PairIdRefLiteralInteger => {
                 self.id_operand(operand)?;
-                self.number(NumberType::U32, Expected::Operand(K::LiteralInteger, operand.name))
+                self.number(NumberType::U32, operand)
             }
-            K::LiteralSpecConstantOpInteger => self.spec_operation(expected),
-            kind if matches!(kind.category(), Category::ValueEnum | Category::BitEnum) => {
-                self.enumerant(kind, expected)
-            }
+            K::LiteralSpecConstantOpInteger => self.spec_operation(operand),
+            kind if matches!(kind.category(), Category::ValueEnum | Category::BitEnum) => self.enumerant(operand),
             _ => self.id_operand(operand),
         }
     }
 
+    #[inline(always)]
     fn id_operand(&mut self, operand: &'static OperandInfo) -> Step {
-        let token = self.expect(Kind::Id, Expected::Operand(OperandKind::IdRef, operand.name))?;
-        self.id(token)
+        let start = self.lexer.at;
+        match self.lexer.id() {
+            Some(name) => self.id(name, start),
+            None => Err(self.immediate_instead(Expected::Operand(OperandKind::IdRef, operand.name))),
+        }
     }
 
     #[cold]
@@ -307,11 +321,13 @@ impl<'t> Encoder<'t> {
         if meaning == Meaning::Broken { Err(Stop::Failed) } else { self.fail(token.span(), mistake) }
     }
 
-    fn number(&mut self, ty: NumberType, expected: Expected) -> Step {
-        let token = self.expect(Kind::Word, expected)?;
+    #[inline(always)]
+    fn number(&mut self, ty: NumberType, operand: &'static OperandInfo) -> Step {
+        let token = self.bare_word(OperandKind::LiteralInteger, operand.name)?;
         self.encode_number(token, ty)
     }
 
+    #[inline(always)]
     fn encode_number(&mut self, token: Token, ty: NumberType) -> Step {
         let parsed = match (ty, ty.words()) {
             (NumberType::Float(format), _) => format.parse(self.spelling(token)),
@@ -339,11 +355,14 @@ impl<'t> Encoder<'t> {
         Ok(())
     }
 
-    fn enumerant(&mut self, kind: OperandKind, expected: Expected) -> Step {
-        let token = self.expect(Kind::Word, expected)?;
+    fn enumerant(&mut self, operand: &'static OperandInfo) -> Step {
+        let kind = operand.kind;
+        let token = self.bare_word(operand.kind, operand.name)?;
         let is_mask = kind.category() == Category::BitEnum;
         let (mut word, mut start, mut has_parameters) = (0, token.start, false);
-        for name in self.spelling(token).split(|&byte| is_mask && byte == b'|') {
+        while start <= token.end {
+            let rest = &self.text[start..token.end];
+            let name = if is_mask { rest.split(|&byte| byte == b'|').next().unwrap_or(rest) } else { rest };
             let Some(row) = lookup::enumerant(kind, name) else {
                 return self.fail(start..start + name.len(), Mistake::UnknownEnumerant(kind));
             };
@@ -355,44 +374,46 @@ impl<'t> Encoder<'t> {
         if !has_parameters {
             return Ok(());
         }
-        kind.values_in(word).filter_map(|value| kind.enumerant(value)).try_for_each(|row| self.operands(row.parameters))
+        kind.values_in(word)
+            .filter_map(|value| kind.enumerant(value))
+            .try_for_each(|row| self.nested_operands(row.parameters))
     }
 
-    fn spec_operation(&mut self, expected: Expected) -> Step {
-        let token = if self.token.kind == Kind::Opcode && self.continues_line() {
-            self.take()
+    fn spec_operation(&mut self, operand: &'static OperandInfo) -> Step {
+        let token = if self.lexer.at_opcode() && self.continues_line() {
+            self.lexer.next()
         } else {
-            self.expect(Kind::Word, expected)?
+            self.bare_word(operand.kind, operand.name)?
         };
-        let info =
-            lookup::opcode(self.spelling(token)).filter(|info| lookup::is_spec_operation(Op(info.opcode as u16)));
+        let info = lookup::opcode(Name::new(self.spelling(token)))
+            .filter(|info| lookup::is_spec_operation(Op(info.opcode as u16)));
         let Some(info) = info else { return self.fail(token.span(), Mistake::UnknownSpecOperation) };
         self.words.push(info.opcode);
-        self.operands(info.inputs())
+        self.nested_operands(info.inputs())
     }
 
     /// An extended instruction's name and all that follows it.
     fn extended(&mut self, operand: &'static OperandInfo) -> Step {
         static ANY_IDS: &[OperandInfo] =
             &[OperandInfo { kind: OperandKind::IdRef, quantity: Quantity::Many, name: "Operands" }];
-        let token = self.expect(Kind::Word, Expected::Operand(operand.kind, operand.name))?;
+        let token = self.bare_word(operand.kind, operand.name)?;
         let set = match self.meanings[Id(self.words[self.words.len() - 1])] {
             Meaning::Set(set) => set,
             other => return self.fail_unless_broken(other, token, Mistake::NotAnImport),
         };
         if let Some(info) = lookup::extended(set, self.spelling(token)) {
             self.words.push(info.opcode);
-            self.operands(info.operands)?;
+            self.nested_operands(info.operands)?;
         } else if let Some(number) = integer::parse_word(self.spelling(token)).filter(|_| set.is_non_semantic()) {
             self.words.push(number);
         } else {
             return self.fail(token.span(), Mistake::UnknownExtInst(set));
         }
-        self.operands(if set.is_non_semantic() { ANY_IDS } else { &[] })
+        self.nested_operands(if set.is_non_semantic() { ANY_IDS } else { &[] })
     }
 
     fn immediate(&mut self) -> Step {
-        let token = self.take();
+        let token = self.lexer.next();
         let Some(word) = integer::parse_word(&self.spelling(token)[1..]) else {
             return self.fail(token.span(), Mistake::Immediate);
         };
@@ -402,23 +423,24 @@ impl<'t> Encoder<'t> {
 
     /// The operands up to the next instruction, each read by its own form alone.
     fn loose_words(&mut self) -> Step {
-        while self.token.is_operand() {
+        while self.lexer.at_operand() {
             self.loose_word()?;
         }
         Ok(())
     }
 
     fn loose_word(&mut self) -> Step {
-        let spelling = self.spelling(self.token);
-        if self.token.kind == Kind::Immediate {
+        let token = self.lexer.peek();
+        let spelling = self.spelling(token);
+        if token.kind == Kind::Immediate {
             return self.immediate();
         }
-        let token = match spelling.first() {
-            Some(b'%' | b'"' | b'0'..=b'9' | b'-' | b'+' | b'.') if self.token.is_operand() => self.take(),
+        match spelling.first() {
+            Some(b'%' | b'"' | b'0'..=b'9' | b'-' | b'+' | b'.') if token.kind != Kind::Result => self.lexer.next(),
             _ => return self.unexpected(Expected::LooseWord),
         };
         match token.kind {
-            Kind::Id => self.id(token),
+            Kind::Id => self.id(Name::new(&spelling[1..]), token.start),
             Kind::String => match lexer::encode_string(spelling, &mut self.words) {
                 Some(()) => Ok(()),
                 None => self.fail(token.span(), Mistake::UnclosedString),
@@ -430,12 +452,12 @@ impl<'t> Encoder<'t> {
 
     /// `OpUnknown(opcode, word count) operands`, or else a misspelt opcode.
     #[cold]
-    fn unknown_opcode(&mut self, opcode: Token) -> Step {
+    fn unknown_opcode(&mut self, start: usize, opcode: Token) -> Step {
         if self.spelling(opcode) != b"OpUnknown" {
             return self.fail(opcode.span(), Mistake::UnknownOpcode);
         }
-        if let Some(result) = self.result {
-            return self.fail(result.span(), Mistake::UnknownWithResult);
+        if start != opcode.start {
+            return self.fail(Lexer::new(self.text, start).next().span(), Mistake::UnknownWithResult);
         }
         self.punctuation("(")?;
         let number = self.half_word(0, "an opcode from 0 to 65535")?;
@@ -447,17 +469,18 @@ impl<'t> Encoder<'t> {
     }
 
     fn punctuation(&mut self, mark: &'static str) -> Step {
-        if self.spelling(self.token) != mark.as_bytes() {
+        if self.spelling(self.lexer.peek()) != mark.as_bytes() {
             return self.unexpected(Expected::Mark(mark));
         }
-        self.take();
+        self.lexer.next();
         Ok(())
     }
 
     fn half_word(&mut self, least: u32, what: &'static str) -> Step<u32> {
-        let number = integer::parse_word(self.spelling(self.token)).filter(|number| (least..=0xFFFF).contains(number));
+        let number =
+            integer::parse_word(self.spelling(self.lexer.peek())).filter(|number| (least..=0xFFFF).contains(number));
         let Some(number) = number else { return self.unexpected(Expected::Described(what)) };
-        self.take();
+        self.lexer.next();
         Ok(number)
     }
 }

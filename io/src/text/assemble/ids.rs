@@ -1,9 +1,19 @@
 //! Gives each `%name` its number.
 
 use super::lexer::{Kind, Lexer};
-use crate::text::integer::{self, plain_decimal};
+use super::name::Name;
+use crate::text::integer;
 use foldhash::HashMap;
 use spirea_ir::Id;
+
+static IN_NAMES: [bool; 256] = {
+    let (mut allowed, mut byte) = ([false; _], b'0');
+    while byte <= b'z' {
+        allowed[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    allowed
+};
 
 /// Names get numbers from 1, in the order in which they first appear.
 pub struct Ids<'t> {
@@ -11,7 +21,9 @@ pub struct Ids<'t> {
     preserve_numeric: bool,
     /// The ids of names that are small decimal numbers, which most generated text consists of; 0 if unseen.
     numbered: Vec<u32>,
-    named: HashMap<&'t [u8], u32>,
+    /// The ids of names that fit in [`Name::head`].
+    short: HashMap<u128, u32>,
+    long: HashMap<&'t [u8], u32>,
     /// The preserved numbers that have not been passed yet, highest first. They are sought when a name needs a gap.
     reserved: Option<Vec<u32>>,
     last: u32,
@@ -21,8 +33,10 @@ pub struct Ids<'t> {
 impl<'t> Ids<'t> {
     pub fn new(text: &'t [u8], preserve_numeric: bool) -> Self {
         let numbered = if preserve_numeric { Vec::new() } else { vec![0; text.len() / 16] };
-        let named = HashMap::with_capacity_and_hasher((text.len() / 64).min(1024), Default::default());
-        Self { text, preserve_numeric, numbered, named, reserved: None, last: 0, bound: 1 }
+        let expected = (text.len() / 128).min(1024);
+        let short = HashMap::with_capacity_and_hasher(expected, Default::default());
+        let long = HashMap::with_capacity_and_hasher(expected / 4, Default::default());
+        Self { text, preserve_numeric, numbered, short, long, reserved: None, last: 0, bound: 1 }
     }
 
     pub fn bound(&self) -> u32 {
@@ -30,29 +44,26 @@ impl<'t> Ids<'t> {
     }
 
     /// The id of a name, given without its `%`. `None` if that is no valid name.
-    #[inline]
-    pub fn get(&mut self, name: &'t [u8]) -> Option<u32> {
-        let Some(id) = plain_decimal(name).and_then(|number| self.numbered.get_mut(number as usize)) else {
-            return self.get_named(name);
-        };
-        if *id == 0 {
-            self.last += 1;
-            *id = self.last;
+    #[inline(always)]
+    pub fn get(&mut self, name: Name<'t>) -> Option<u32> {
+        if let Some(id) = name.decimal().and_then(|number| self.numbered.get_mut(number as usize)) {
+            self.last += u32::from(*id == 0);
+            *id = std::hint::select_unpredictable(*id == 0, self.last, *id);
+            return Some(*id);
         }
-        Some(*id)
+        let known = if name.bytes.len() <= Name::HEAD { self.short.get(&name.head) } else { self.long.get(name.bytes) };
+        known.copied().or_else(|| self.assign(name))
     }
 
-    fn get_named(&mut self, name: &'t [u8]) -> Option<u32> {
+    #[inline(never)]
+    fn assign(&mut self, Name { bytes: name, head }: Name<'t>) -> Option<u32> {
         if self.preserve_numeric
             && let Some(id) = Self::numeric(name)
         {
             self.bound = self.bound.max(id.wrapping_add(1));
             return Some(id);
         }
-        if let Some(&id) = self.named.get(name) {
-            return Some(id);
-        }
-        if name.is_empty() || !name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        if name.is_empty() || !name.iter().fold(true, |valid, &byte| valid & IN_NAMES[usize::from(byte)]) {
             return None;
         }
         self.last += 1;
@@ -62,7 +73,10 @@ impl<'t> Ids<'t> {
                 self.last += u32::from(number == self.last);
             }
         }
-        self.named.insert(name, self.last);
+        match name.len() {
+            ..=Name::HEAD => self.short.insert(head, self.last),
+            _ => self.long.insert(name, self.last),
+        };
         Some(self.last)
     }
 
@@ -85,8 +99,13 @@ impl<'t> Ids<'t> {
         for (number, &id) in (0..).zip(&self.numbered).filter(|&(number, &id)| id != 0 && id != number) {
             visit(Id(id), digits.format::<u32>(number));
         }
-        for (name, &id) in self.named.iter().filter(|&(name, &id)| plain_decimal(name) != Some(id)) {
-            visit(Id(id), &String::from_utf8_lossy(name));
+        for (head, &id) in &self.short {
+            let bytes = head.to_le_bytes();
+            let name = Name::new(&bytes[..Name::HEAD - head.leading_zeros() as usize / 8]);
+            if name.decimal() != Some(id) {
+                visit(Id(id), &String::from_utf8_lossy(name.bytes));
+            }
         }
+        self.long.iter().for_each(|(name, &id)| visit(Id(id), &String::from_utf8_lossy(name)));
     }
 }

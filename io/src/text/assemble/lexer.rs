@@ -1,6 +1,8 @@
 //! Splits assembly into tokens. Line ends are white space like any other.
 
+use super::name::Name;
 use std::ops::Range;
+use wide::u8x16;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Kind {
@@ -33,22 +35,41 @@ impl Token {
     pub fn span(self) -> Range<usize> {
         self.start..self.end
     }
-
-    /// Whether it can belong to the instruction before it.
-    #[inline]
-    pub fn is_operand(self) -> bool {
-        !matches!(self.kind, Kind::Result | Kind::Opcode | Kind::End)
-    }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Lexer<'t> {
     text: &'t [u8],
-    /// Always past any white space and comments.
-    at: usize,
+    /// Where the next token starts.
+    pub at: usize,
+    /// Its first byte, or 0 at the end.
+    first: u8,
+    /// Where the token before it ends.
+    pub consumed: usize,
 }
 
-const EACH_BYTE: u64 = u64::from_ne_bytes([1; 8]);
+/// The sixteen bytes from `at`, with nulls past the end.
+#[inline(always)]
+fn window(text: &[u8], at: usize) -> [u8; 16] {
+    #[cold]
+    fn padded(text: &[u8], at: usize) -> [u8; 16] {
+        std::array::from_fn(|index| text.get(at + index).copied().unwrap_or(0))
+    }
+    text.get(at..at + 16).and_then(<[u8]>::first_chunk).copied().unwrap_or_else(|| padded(text, at))
+}
+
+/// A bit for each of the bytes that is a space.
+#[inline(always)]
+fn spaces(bytes: [u8; 16]) -> u32 {
+    u8x16::new(bytes).simd_eq(u8x16::splat(b' ')).to_bitmask()
+}
+
+/// A bit for each of the bytes that may end a word: `;`, or any up to `,`.
+#[inline(always)]
+fn stops(bytes: [u8; 16]) -> u32 {
+    let bytes = u8x16::new(bytes);
+    (bytes.min(u8x16::splat(b',')).simd_eq(bytes) | bytes.simd_eq(u8x16::splat(b';'))).to_bitmask()
+}
 
 #[inline]
 fn ends_word(byte: u8) -> bool {
@@ -57,8 +78,8 @@ fn ends_word(byte: u8) -> bool {
 
 impl<'t> Lexer<'t> {
     pub fn new(text: &'t [u8], at: usize) -> Self {
-        let mut lexer = Self { text, at };
-        lexer.skip_blanks();
+        let mut lexer = Self { text, at, first: 0, consumed: at };
+        lexer.skip_blanks(at);
         lexer
     }
 
@@ -67,76 +88,181 @@ impl<'t> Lexer<'t> {
         self.text.get(at).copied().unwrap_or(0)
     }
 
-    #[inline(always)]
-    fn eight_bytes(&self, at: usize) -> Option<u64> {
-        self.text.get(at..at + 8)?.try_into().ok().map(u64::from_le_bytes)
+    #[inline]
+    pub fn is_done(&self) -> bool {
+        self.first == 0
     }
 
     #[inline(always)]
+    pub fn at_opcode(&self) -> bool {
+        matches!(self.text.get(self.at..self.at + 3), Some([b'O', b'p', b'A'..=b'Z']))
+    }
+
+    #[inline(always)]
+    fn at_equals_sign(&self) -> bool {
+        self.first == b'=' && ends_word(self.byte(self.at + 1))
+    }
+
+    /// Whether the next token can belong to the instruction before it.
+    #[inline(always)]
+    pub fn at_operand(&self) -> bool {
+        if self.first == b'%' { !self.at_result() } else { !self.is_done() && !self.at_opcode() }
+    }
+
+    #[inline(always)]
+    fn at_result(&self) -> bool {
+        let ahead = window(self.text, self.at + 1);
+        match ahead.get(stops(ahead).trailing_zeros() as usize..) {
+            Some([b' ', b'=', b' ', ..]) => true,
+            _ => self.peek().kind == Kind::Result,
+        }
+    }
+
+    pub fn peek(&self) -> Token {
+        { *self }.next()
+    }
+
+    /// The next token's kind, with no look at what follows it.
+    #[inline(always)]
+    fn first_kind(&self) -> Kind {
+        match self.first {
+            b'O' if self.at_opcode() => Kind::Opcode,
+            b'-'.. => Kind::Word,
+            b'%' => Kind::Id,
+            b'"' => Kind::String,
+            b'!' => Kind::Immediate,
+            b'(' | b')' | b',' => Kind::Punctuation,
+            0 => Kind::End,
+            _ => Kind::Word,
+        }
+    }
+
+    #[inline(never)]
     pub fn next(&mut self) -> Token {
-        let start = self.at;
-        let (mut kind, end) = match self.byte(start) {
-            b'%' => (Kind::Id, self.word_end(start + 1)),
-            b'O' if self.byte(start + 1) == b'p' && self.byte(start + 2).is_ascii_uppercase() => {
-                (Kind::Opcode, self.word_end(start + 3))
-            }
-            b'"' => (Kind::String, self.quoted_word_end(start)),
-            b'!' => (Kind::Immediate, self.word_end(start + 1)),
-            b'(' | b')' | b',' => (Kind::Punctuation, start + 1),
-            0 => (Kind::End, start),
-            _ => (Kind::Word, self.word_end(start + 1)),
-        };
-        self.at = end;
-        self.skip_blanks();
-        if self.byte(self.at) == b'=' && kind == Kind::Id && ends_word(self.byte(self.at + 1)) {
-            kind = Kind::Result;
-            self.at += 1;
-            self.skip_blanks();
+        let (start, kind) = (self.at, self.first_kind());
+        if self.result().is_some() {
+            return Token { kind: Kind::Result, start, end: self.consumed };
         }
-        Token { kind, start, end }
+        match kind {
+            Kind::End => return Token { kind, start, end: start },
+            Kind::Punctuation => self.end_word(start + 1),
+            Kind::String => drop(self.string()),
+            _ => drop(self.word(0)),
+        }
+        Token { kind, start, end: self.consumed }
+    }
+
+    /// Takes a [`Kind::Id`], if one is next, and gives its name.
+    #[inline(always)]
+    pub fn id(&mut self) -> Option<Name<'t>> {
+        if self.first != b'%' {
+            return None;
+        }
+        let (at, consumed, name) = (self.at, self.consumed, self.word(1));
+        if self.at_equals_sign() {
+            (self.at, self.consumed, self.first) = (at, consumed, b'%');
+            return None;
+        }
+        Some(name)
+    }
+
+    /// Takes a [`Kind::Result`], if one is next, and gives its name.
+    #[inline(always)]
+    pub fn result(&mut self) -> Option<Name<'t>> {
+        if self.first != b'%' {
+            return None;
+        }
+        let (at, consumed, name) = (self.at, self.consumed, self.word(1));
+        if self.text.get(self.at..self.at + 3) == Some(b"= O") {
+            (self.at, self.first) = (self.at + 2, b'O');
+        } else if self.at_equals_sign() {
+            self.skip_blanks(self.at + 1);
+        } else {
+            (self.at, self.consumed, self.first) = (at, consumed, b'%');
+            return None;
+        }
+        Some(name)
+    }
+
+    /// Takes a [`Kind::Word`], if one is next.
+    #[inline(always)]
+    pub fn bare_word(&mut self) -> Option<Name<'t>> {
+        (self.first_kind() == Kind::Word).then(|| self.word(0))
+    }
+
+    /// Takes the next word, and gives what follows its prefix.
+    ///
+    /// A short word that is spaced as the disassembler spaces it takes no loop and no call.
+    #[inline(always)]
+    pub fn word(&mut self, prefix: usize) -> Name<'t> {
+        let start = self.at + prefix;
+        let Some(ahead) = self.text.get(start..start + 40) else { return self.irregular_word(start) };
+        let window = window(ahead, 0);
+        let length = (stops(window) | 1 << 16).trailing_zeros() as usize;
+        let gap = match ahead[length] {
+            b' ' => 1,
+            b'\n' => 1 + (!spaces(self::window(ahead, length + 1)) | 1 << 16).trailing_zeros() as usize,
+            _ => return self.irregular_word(start),
+        };
+        (self.consumed, self.at, self.first) = (start + length, start + length + gap, ahead[length + gap]);
+        if self.first <= b' ' || self.first == b';' {
+            self.skip_blanks(self.at);
+        }
+        Name::in_window(&ahead[..length], window)
+    }
+
+    /// Takes a [`Kind::String`], if one is next.
+    pub fn string(&mut self) -> Option<Token> {
+        let start = (self.first == b'"').then_some(self.at)?;
+        self.end_word(self.quoted_word_end(start));
+        Some(Token { kind: Kind::String, start, end: self.consumed })
     }
 
     #[inline(always)]
-    fn skip_blanks(&mut self) {
-        self.at += usize::from(self.byte(self.at) == b' ');
-        if matches!(self.byte(self.at), 0..=b' ' | b';') {
-            self.at = self.blanks_end(self.at);
+    fn irregular_word(&mut self, start: usize) -> Name<'t> {
+        self.skip_word(start);
+        Name::in_window(&self.text[start..self.consumed], window(self.text, start))
+    }
+
+    #[inline(never)]
+    fn skip_word(&mut self, mut at: usize) {
+        let end = loop {
+            match stops(window(self.text, at)) {
+                0 => at += 16,
+                stops => break at + stops.trailing_zeros() as usize,
+            }
+        };
+        self.end_word(if matches!(self.byte(end), b' ' | b'\n') { end } else { self.quoted_word_end(end) });
+    }
+
+    #[inline(always)]
+    fn end_word(&mut self, end: usize) {
+        self.consumed = end;
+        self.move_to(end + usize::from(matches!(self.byte(end), b' ' | b'\n')));
+    }
+
+    /// Goes to the first token from `at` on.
+    #[inline(always)]
+    fn move_to(&mut self, at: usize) {
+        self.at = at + spaces(window(self.text, at)).trailing_ones() as usize;
+        self.first = self.byte(self.at);
+        if self.first <= b' ' || self.first == b';' {
+            self.skip_blanks(self.at);
         }
+    }
+
+    #[inline(never)]
+    fn skip_blanks(&mut self, mut at: usize) {
+        (self.at, self.first) = loop {
+            at += match self.byte(at) {
+                b' ' | b'\n' | b'\t' | b'\r' => 1 + spaces(window(self.text, at + 1)).trailing_ones() as usize,
+                b';' => memchr::memchr2(b'\n', 0, &self.text[at..]).unwrap_or(self.text.len() - at),
+                first => break (at, first),
+            };
+        };
     }
 
     #[inline]
-    fn blanks_end(&self, mut at: usize) -> usize {
-        loop {
-            match self.byte(at) {
-                b' ' | b'\n' | b'\t' | b'\r' => at += 1,
-                b';' => at = memchr::memchr2(b'\n', 0, &self.text[at..]).map_or(self.text.len(), |length| at + length),
-                _ => return at,
-            }
-            while let Some(bytes) = self.eight_bytes(at) {
-                let spaces = (bytes ^ (EACH_BYTE * u64::from(b' '))).trailing_zeros() as usize / 8;
-                at += spaces;
-                if spaces < 8 {
-                    break;
-                }
-            }
-        }
-    }
-
-    /// Looks at eight bytes at a time for one that may end the word: `;`, or any below `-`.
-    #[inline(always)]
-    fn word_end(&self, mut at: usize) -> usize {
-        let below = |bytes: u64, limit: u8| bytes.wrapping_sub(EACH_BYTE * u64::from(limit)) & !bytes & EACH_BYTE << 7;
-        while let Some(bytes) = self.eight_bytes(at) {
-            let stops = below(bytes, b'-') | below(bytes ^ (EACH_BYTE * u64::from(b';')), 1);
-            if stops != 0 {
-                at += stops.trailing_zeros() as usize / 8;
-                break;
-            }
-            at += 8;
-        }
-        if matches!(self.byte(at), b' ' | b'\n') { at } else { self.quoted_word_end(at) }
-    }
-
     fn quoted_word_end(&self, mut at: usize) -> usize {
         loop {
             match self.byte(at) {

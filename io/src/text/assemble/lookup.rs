@@ -1,47 +1,64 @@
 //! Finds the grammar's rows by name. Nothing is built at run time.
 
+use super::name::Name;
 use spirea_ir::spec::{EnumerantInfo, ExtSet, InstructionInfo, Op, OperandKind};
 
 const SLOT_BITS: u32 = 12;
 const SLOTS: usize = 1 << SLOT_BITS;
-const EMPTY: u16 = u16::MAX;
 
-/// Open addressing from each opcode's name and aliases, without their `Op`, to its row.
-static OPCODES: [u16; SLOTS] = {
-    let (mut slots, mut row) = ([EMPTY; SLOTS], 0);
+/// An opcode's name or alias, without its `Op`.
+#[derive(Clone, Copy)]
+struct Spelling {
+    head: u128,
+    length: u8,
+    row: u16,
+}
+
+/// Open addressing. A slot holds a place in `spellings`, or is past their end if it is free.
+struct OpcodeTable {
+    slots: [u16; SLOTS],
+    spellings: [Spelling; SLOTS / 2],
+}
+
+static OPCODES: OpcodeTable = {
+    let mut table = OpcodeTable { slots: [u16::MAX; _], spellings: [Spelling { head: 0, length: 0, row: 0 }; _] };
+    let (mut row, mut count) = (0, 0);
     while row < Op::COUNT {
         let (info, mut alias) = (&Op::all()[row], 0);
         while alias <= info.aliases.len() {
             let name = if alias == 0 { info.name } else { info.aliases[alias - 1] };
-            let mut slot = first_slot(name.as_bytes().split_at(2).1);
-            while slots[slot] != EMPTY {
+            let name = Name::new(name.as_bytes().split_at(2).1);
+            let mut slot = first_slot(name);
+            while table.slots[slot] != u16::MAX {
                 slot = (slot + 1) % SLOTS;
             }
-            slots[slot] = row as u16;
-            alias += 1;
+            table.slots[slot] = count as u16;
+            table.spellings[count] = Spelling { head: name.head, length: name.bytes.len() as u8, row: row as u16 };
+            (alias, count) = (alias + 1, count + 1);
         }
         row += 1;
     }
-    slots
+    table
 };
 
-#[inline]
-const fn first_slot(name: &[u8]) -> usize {
-    let (Some(head), Some(tail)) = (name.first_chunk(), name.last_chunk()) else { return name.len() * 16 };
-    let ends = (u32::from_le_bytes(*head) as u64) << 32 | u32::from_le_bytes(*tail) as u64;
-    let key = ends.wrapping_add((name.len() as u64 * 256 + name[name.len() / 2] as u64) << 20);
+#[inline(always)]
+const fn first_slot(name: Name<'_>) -> usize {
+    let key = name.head as u64 ^ (name.head >> 61) as u64 ^ name.bytes.len() as u64;
     (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - SLOT_BITS)) as usize
 }
 
 /// The core instruction with this name, given without its `Op`.
-#[inline]
-pub fn opcode(name: &[u8]) -> Option<&'static InstructionInfo> {
-    let is_it = |candidate: &&str| candidate.as_bytes().get(2..) == Some(name);
+#[inline(always)]
+pub fn opcode(name: Name<'_>) -> Option<&'static InstructionInfo> {
+    let is_it = |candidate: &&str| &candidate.as_bytes()[2..] == name.bytes;
     let mut slot = first_slot(name);
     loop {
-        let info = Op::all().get(usize::from(OPCODES[slot]))?;
-        if is_it(&info.name) || info.aliases.iter().any(is_it) {
-            return Some(info);
+        let spelling = OPCODES.spellings.get(usize::from(OPCODES.slots[slot]))?;
+        if spelling.head == name.head && usize::from(spelling.length) == name.bytes.len() {
+            let info = &Op::all()[usize::from(spelling.row)];
+            if name.bytes.len() <= Name::HEAD || is_it(&info.name) || info.aliases.iter().any(is_it) {
+                return Some(info);
+            }
         }
         slot = (slot + 1) % SLOTS;
     }

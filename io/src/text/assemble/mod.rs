@@ -6,6 +6,7 @@ mod ids;
 mod lexer;
 mod lookup;
 mod mistake;
+mod name;
 mod source_map;
 
 pub use error::{AssembleError, AssembleErrors};

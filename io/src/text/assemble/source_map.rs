@@ -2,6 +2,7 @@
 
 use super::lexer::{self, Kind, Lexer, Token};
 use super::lookup;
+use super::name::Name;
 use std::ops::Range;
 
 /// One instruction as it was written, or one run of words after `!`, which may hold any number of instructions.
@@ -32,7 +33,8 @@ impl Statement {
             std::iter::repeat_with(|| lexer.next()).take_while(|token| token.kind != Kind::End).collect();
         match tokens[..] {
             [Token { kind: Kind::Result, .. }, opcode, ..] => {
-                let typed = lookup::opcode(&text[opcode.span()][2..]).is_some_and(|info| info.has_result_type());
+                let typed =
+                    lookup::opcode(Name::new(&text[opcode.span()][2..])).is_some_and(|info| info.has_result_type());
                 tokens[..2 + usize::from(typed)].rotate_left(1);
             }
             [_, Token { kind: Kind::Punctuation, .. }, ..] => drop(tokens.drain(1..6)),

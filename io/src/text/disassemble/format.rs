@@ -3,7 +3,7 @@
 use crate::binary::RawInstruction;
 use crate::text::integer;
 use crate::text::meaning::{Meaning, NumberType};
-use spirea_ir::decode::Role;
+use spirea_ir::decode::{Role, Tag};
 use spirea_ir::spec::{Category, ExtSet, Op, OperandKind};
 use spirea_ir::{Id, Text};
 use std::ops::Range;
@@ -12,8 +12,30 @@ use std::ops::Range;
 pub trait Scope {
     fn meaning(&self, id: Id) -> Meaning;
     /// The name to show, without `%`; none for the number.
-    fn name(&self, id: Id) -> Option<&[u8]>;
+    fn name(&self, id: Id) -> Option<Padded<'_>>;
 }
+
+/// The first `length` of some bytes. Where enough others follow, they can be copied in one piece of a fixed size.
+#[derive(Clone, Copy)]
+pub struct Padded<'a> {
+    pub bytes: &'a [u8],
+    pub length: usize,
+}
+
+const PIECE: usize = 32;
+
+/// The names of opcodes that fit in one piece, by row.
+static OPCODE_PIECES: [[u8; PIECE]; Op::COUNT] = {
+    let (mut pieces, mut row) = ([[0; _]; _], 0);
+    while row < Op::COUNT {
+        let name = Op::all()[row].name.as_bytes();
+        if name.len() <= PIECE {
+            pieces[row].split_at_mut(name.len()).0.copy_from_slice(name);
+        }
+        row += 1;
+    }
+    pieces
+};
 
 pub const RESET: &[u8] = b"\x1b[0m";
 pub const GREY: &[u8] = b"\x1b[1;30m";
@@ -50,17 +72,17 @@ impl<'s, S: Scope> Formatter<'s, S> {
         Self { scope, out: Vec::new(), color, invisible: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, bytes: &[u8]) {
         self.out.extend_from_slice(bytes);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn spaces(&mut self, count: usize) {
         // A copy of a fixed size needs no call.
         let end = self.out.len() + count;
         self.out.extend_from_slice(&[b' '; 16]);
-        self.out.resize(end, b' ');
+        if count <= 16 { self.out.truncate(end) } else { self.out.resize(end, b' ') }
     }
 
     #[inline]
@@ -74,7 +96,7 @@ impl<'s, S: Scope> Formatter<'s, S> {
     /// Writes `%result = OpName operands`, with `margin` columns before the opcode and `nesting` more.
     ///
     /// `mark` is told the positions of each operand's words, and the bytes that spell it.
-    #[inline]
+    #[inline(always)]
     pub fn instruction(
         &mut self,
         inst: RawInstruction<'_>,
@@ -82,18 +104,19 @@ impl<'s, S: Scope> Formatter<'s, S> {
         nesting: usize,
         mut mark: impl FnMut(Range<usize>, Range<usize>),
     ) {
-        let Some(info) = inst.opcode.info().filter(|_| !is_unknown(inst)) else {
+        let Some(row) = inst.opcode.row().filter(|_| !is_unknown(inst)) else {
             self.spaces(margin);
             return self.unknown(inst, mark);
         };
         if let Some(position) = result_position(inst) {
             let id = Id(inst.words[position]);
-            let length =
-                self.scope.name(id).map_or_else(|| 1 + id.0.checked_ilog10().unwrap_or(0) as usize, <[u8]>::len);
+            let name = self.scope.name(id);
+            let length = name.map_or_else(|| 1 + id.0.checked_ilog10().unwrap_or(0) as usize, |name| name.length);
             self.paint(BLUE);
             self.spaces(margin.saturating_sub(length + "% = ".len()));
             let start = self.out.len();
-            self.id(id);
+            self.out.push(b'%');
+            self.name_or_number(name, id);
             mark(position..position + 1, start..self.out.len());
             self.paint(RESET);
             self.put(b" = ");
@@ -103,7 +126,11 @@ impl<'s, S: Scope> Formatter<'s, S> {
         if nesting != 0 {
             self.spaces(nesting);
         }
-        self.put(info.name.as_bytes());
+        let name = Op::all()[row].name.as_bytes();
+        self.put_padded(Padded {
+            bytes: if name.len() <= PIECE { &OPCODE_PIECES[row] } else { name },
+            length: name.len(),
+        });
         self.operands(inst, 0, mark);
     }
 
@@ -118,59 +145,85 @@ impl<'s, S: Scope> Formatter<'s, S> {
         }
     }
 
-    /// Writes a space before each operand from `position` on, the result excepted.
-    #[inline]
+    /// Writes a space before each operand from position `first` on, the result excepted.
+    #[inline(always)]
     pub fn operands(
         &mut self,
         inst: RawInstruction<'_>,
-        mut position: usize,
+        first: usize,
         mut mark: impl FnMut(Range<usize>, Range<usize>),
     ) {
-        while let (Some(tag), Some(&word)) = (inst.tags.get(position), inst.words.get(position)) {
-            let mut end = position + 1;
-            if tag.kind != OperandKind::IdResult {
+        let (tags, color) = (&inst.tags[..inst.words.len()], self.color);
+        for position in first..tags.len() {
+            let (tag, word) = (tags[position], inst.words[position]);
+            let start = self.out.len() + 1;
+            if tag.kind.is_id_use() && !color {
+                self.put(b" %");
+                self.name(Id(word));
+                mark(position..position + 1, start..self.out.len());
+            } else if tag.kind == OperandKind::LiteralInteger && !color {
                 self.out.push(b' ');
-                let start = self.out.len();
-                if tag.kind.is_id_use() {
-                    self.paint(YELLOW);
-                    self.id(Id(word));
-                } else {
-                    end += inst.tags[end..].iter().take_while(|tag| tag.role == Role::Continuation).count();
-                    self.literal(inst, position..end);
-                }
-                self.paint(RESET);
+                integer::write_word(&mut self.out, word);
+                mark(position..position + 1, start..self.out.len());
+            } else if tag.kind != OperandKind::IdResult && tag.role != Role::Continuation {
+                let end = self.operand(inst.words, tags, position);
                 mark(position..end, start..self.out.len());
             }
-            position = end;
         }
     }
 
-    #[inline(always)]
-    fn id(&mut self, id: Id) {
-        self.out.push(b'%');
-        self.name(id);
+    /// Writes a space and the operand at `position`, and says where its words end.
+    #[inline(never)]
+    fn operand(&mut self, words: &[u32], tags: &[Tag], position: usize) -> usize {
+        let end = position + 1 + tags[position + 1..].iter().take_while(|tag| tag.role == Role::Continuation).count();
+        self.out.push(b' ');
+        if tags[position].kind.is_id_use() {
+            self.paint(YELLOW);
+            self.out.push(b'%');
+            self.name(Id(words[position]));
+        } else {
+            self.literal(tags[position].kind, &words[position..end], &words[..position]);
+        }
+        self.paint(RESET);
+        end
     }
 
     #[inline(always)]
     pub fn name(&mut self, id: Id) {
-        match self.scope.name(id) {
-            Some(name) => self.put(name),
-            None => integer::write(&mut self.out, id.0),
+        self.name_or_number(self.scope.name(id), id);
+    }
+
+    #[inline(always)]
+    fn name_or_number(&mut self, name: Option<Padded<'_>>, id: Id) {
+        match name {
+            Some(name) => self.put_padded(name),
+            None => integer::write_word(&mut self.out, id.0),
+        }
+    }
+
+    #[inline(always)]
+    fn put_padded(&mut self, Padded { bytes, length }: Padded<'_>) {
+        match bytes.first_chunk::<PIECE>() {
+            Some(piece) if length <= PIECE => {
+                let end = self.out.len() + length;
+                self.out.extend_from_slice(piece);
+                self.out.truncate(end);
+            }
+            _ => self.put(&bytes[..length]),
         }
     }
 
     /// Writes an operand that is not an id. Words that have no other spelling become immediates.
-    fn literal(&mut self, inst: RawInstruction<'_>, positions: Range<usize>) {
-        let (kind, words) = (inst.tags[positions.start].kind, &inst.words[positions.clone()]);
+    fn literal(&mut self, kind: OperandKind, words: &[u32], before: &[u32]) {
         let spelt = match kind {
             OperandKind::LiteralString => return self.string(Text::new(words)),
             OperandKind::LiteralInteger => self.number(NumberType::U32, words),
             OperandKind::LiteralFloat => self.number(NumberType::F32, words),
-            OperandKind::LiteralContextDependentNumber => match self.scope.meaning(Id(inst.words[0])) {
+            OperandKind::LiteralContextDependentNumber => match self.scope.meaning(Id(before[0])) {
                 Meaning::NumberType(ty) | Meaning::Number(ty) => self.number(ty, words),
                 _ => None,
             },
-            OperandKind::LiteralExtInstInteger => self.extended(Id(inst.words[positions.start - 1]), words[0]),
+            OperandKind::LiteralExtInstInteger => self.extended(Id(before[before.len() - 1]), words[0]),
             OperandKind::LiteralSpecConstantOpInteger => {
                 self.paint(RED);
                 let info = u16::try_from(words[0]).ok().map(Op).and_then(Op::info);

@@ -70,7 +70,7 @@ impl<'s, S: Scope> Listing<'s, S> {
         integer::write(&mut self.text.out, number);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, inst: RawInstruction<'_>) {
         if !self.is_plain || format::is_unknown(inst) {
             return self.push_styled(inst);

@@ -10,11 +10,11 @@ pub use printer::{PrintedInstruction, Printer};
 
 use super::meaning::{Meaning, Meanings};
 use crate::binary::{RawInstruction, ReadError, ReadErrorKind, Stream};
-use format::Scope;
+use format::{Padded, Scope};
 use listing::Listing;
 use names::Names;
 use spirea_ir::decode::Tag;
-use spirea_ir::spec::{HEADER_WORDS, MAGIC, Op};
+use spirea_ir::spec::{Decoration, HEADER_WORDS, MAGIC, Op};
 use spirea_ir::{Fault, Id};
 use std::borrow::Cow;
 use std::fmt;
@@ -119,23 +119,37 @@ impl std::error::Error for DisassembleError {}
 /// What one walk over a module's instructions, without decoding them, finds out about its ids.
 struct Survey {
     meanings: Meanings,
-    names: Names,
-    friendly: bool,
+    names: Option<Names>,
 }
 
 impl Survey {
     fn new<'w>(instructions: impl Iterator<Item = (Op, &'w [u32])>, dense_ids: usize, friendly: bool) -> Self {
         let mut meanings = Meanings::with_dense_len(dense_ids);
-        let mut names = if friendly { Names::new(dense_ids) } else { Names::default() };
+        let mut names = friendly.then(|| Names::new(dense_ids));
         for (opcode, words) in instructions {
-            if let Some((id, meaning)) = Meaning::defined_by(opcode, words, |ty| meanings[ty]) {
-                meanings[id] = meaning;
-            }
-            if friendly {
-                names.learn(opcode, words, &meanings);
+            let Some(info) = opcode.info() else { continue };
+            let (id, may_have_name) = match *words {
+                [ty, id, ..] if info.has_result_type() => {
+                    meanings[Id(id)] = meanings[Id(ty)].of_value();
+                    (id, matches!(opcode, Op::Constant | Op::ConstantTrue | Op::ConstantFalse))
+                }
+                [id, ..] if info.has_result() => {
+                    meanings[Id(id)] = Meaning::of_declaration(opcode, words);
+                    (id, opcode != Op::Label)
+                }
+                [target, ..] if opcode == Op::Name => (target, true),
+                [target, decoration, ..] if (opcode, Decoration(decoration)) == (Op::Decorate, Decoration::BuiltIn) => {
+                    (target, true)
+                }
+                _ => continue,
+            };
+            match &mut names {
+                Some(names) if may_have_name => names.name(Id(id), opcode, words, &meanings),
+                Some(names) => names.keep_number(Id(id)),
+                None => {}
             }
         }
-        Self { meanings, names, friendly }
+        Self { meanings, names }
     }
 }
 
@@ -146,15 +160,17 @@ impl Scope for Survey {
     }
 
     #[inline]
-    fn name(&self, id: Id) -> Option<&[u8]> {
-        if self.friendly { self.names.get(id) } else { None }
+    fn name(&self, id: Id) -> Option<Padded<'_>> {
+        self.names.as_ref()?.get(id)
     }
 }
 
 /// The opcode and the operand words of each instruction, for as long as the word counts add up.
 fn frames(mut rest: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
     std::iter::from_fn(move || {
-        let (&first, words) = rest.split_off(..(rest.first()? >> 16) as usize)?.split_first()?;
+        let first = *rest.first()?;
+        let words = rest.get(1..(first >> 16) as usize)?;
+        rest = &rest[1 + words.len()..];
         Some((Op(first as u16), words))
     })
 }

@@ -1,26 +1,26 @@
 //! Friendly names: `%v4float`, `%uint_3`, `%gl_Position`, and those that `OpName` gives.
 
-use crate::text::float::FloatFormat;
+use super::format::Padded;
 use crate::text::integer;
 use crate::text::meaning::{Meaning, Meanings, NumberType};
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use spirea_ir::spec::{BuiltIn, Decoration, Enumerant, Op, OperandKind};
+use spirea_ir::spec::{BuiltIn, Enumerant, Op, OperandKind};
 use spirea_ir::{Id, IdMap, Text};
 use std::hash::BuildHasher;
 
 /// An id whose name would be longer keeps its number. Names of types can double with each level.
-const LONGEST_NAME: usize = 4096;
+const LONGEST_NAME: usize = 256;
 /// No more names are given once they take this many bytes together.
-const ALL_NAMES: usize = 1 << 28;
+const ALL_NAMES: usize = 1 << 31;
 
 /// A place in [`Names::bytes`].
 #[derive(Clone, Copy, Default)]
 struct Name {
     start: u32,
     length: u16,
-    /// Whether the id has its name, or has settled for its number.
-    settled: bool,
+    /// Whether it is the id's own number. Those are not in [`Names::taken`] until another name is a number too.
+    is_number: bool,
 }
 
 impl Name {
@@ -46,66 +46,63 @@ impl Names {
     pub fn new(dense_ids: usize) -> Self {
         let expected = dense_ids.min(512);
         Self {
-            bytes: Vec::with_capacity(expected * 16),
+            bytes: Vec::with_capacity(expected * 16 + dense_ids * 4),
             by_id: IdMap::with_dense_len(dense_ids),
             taken: HashTable::with_capacity(expected / 2),
             ..Self::default()
         }
     }
 
-    #[inline]
-    pub fn get(&self, id: Id) -> Option<&[u8]> {
-        let name = self.by_id[id];
-        (name.length != 0).then(|| name.of(&self.bytes))
+    #[inline(always)]
+    pub fn get(&self, id: Id) -> Option<Padded<'_>> {
+        let Name { start, length: length @ 1.., .. } = self.by_id[id] else { return None };
+        Some(Padded { bytes: &self.bytes[start as usize..], length: length.into() })
     }
 
-    /// Takes in the module's next instruction.
-    #[inline]
-    pub fn learn(&mut self, opcode: Op, words: &[u32], meanings: &Meanings) {
-        let Some(info) = opcode.info() else { return };
-        let position = usize::from(info.has_result_type());
-        let is_annotation = matches!(opcode, Op::Name | Op::Decorate);
-        let Some(id) = words.get(position).filter(|_| info.has_result() || is_annotation).copied().map(Id) else {
-            return;
-        };
-        if self.by_id[id].settled {
+    fn is_open(&self, id: Id) -> bool {
+        self.by_id[id].length == 0 && self.bytes.len() <= ALL_NAMES
+    }
+
+    /// Names an id after the instruction that defines or annotates it.
+    #[inline(never)]
+    pub fn name(&mut self, id: Id, opcode: Op, words: &[u32], meanings: &Meanings) {
+        if !self.is_open(id) {
             return;
         }
-        if position == 0 && opcode != Op::Label || matches!(opcode, Op::Constant | Op::ConstantTrue | Op::ConstantFalse)
-        {
-            let start = self.bytes.len();
-            if self.suggest(opcode, words, meanings).is_some() && self.claim(id, start) {
-                return;
+        let start = self.bytes.len();
+        match self.suggest(opcode, words, meanings) {
+            Some(()) if self.bytes.len() - start <= LONGEST_NAME => self.claim(id, start),
+            None if opcode == Op::Decorate => {}
+            _ => {
+                self.bytes.truncate(start);
+                self.keep_number(id);
             }
-            self.bytes.truncate(start);
-        }
-        if !is_annotation {
-            self.settle_for_number(id);
         }
     }
 
-    #[inline]
-    fn settle_for_number(&mut self, id: Id) {
+    /// Makes an id's number its name, unless it has one.
+    #[inline(always)]
+    pub fn keep_number(&mut self, id: Id) {
+        if !self.is_open(id) {
+            return;
+        }
+        let start = self.bytes.len();
+        self.number(id.0);
         if self.has_numbers {
-            let start = self.bytes.len();
-            integer::write(&mut self.bytes, id.0);
-            if self.claim(id, start) {
-                return;
-            }
-            self.bytes.truncate(start);
+            return self.claim(id, start);
         }
-        self.by_id[id].settled = true;
+        self.by_id[id] = Name { is_number: true, ..self.name_from(start) };
     }
 
     /// Gives `id` the name that the bytes from `start` spell, with a suffix if it is taken.
-    fn claim(&mut self, id: Id, start: usize) -> bool {
+    fn claim(&mut self, id: Id, start: usize) {
         let base_end = self.bytes.len();
-        if base_end - start > LONGEST_NAME || base_end > ALL_NAMES {
-            return false;
-        }
-        let number = integer::plain_decimal(&self.bytes[start..]);
+        let number = match &self.bytes[start..] {
+            digits @ ([b'0'] | [b'1'..=b'9', ..]) => integer::parse_word(digits),
+            _ => None,
+        };
         self.has_numbers |= number.is_some();
-        let is_an_id = number.map(|number| self.by_id[Id(number)]).is_some_and(|name| name.settled && name.length == 0);
+        let is_an_id = number.is_some_and(|number| self.by_id[Id(number)].is_number);
         let first_suffix = self.take(start).map(|suffix| *suffix).or(is_an_id.then_some(0));
         if let Some(mut suffix) = first_suffix {
             loop {
@@ -123,11 +120,10 @@ impl Names {
             }
         }
         self.by_id[id] = self.name_from(start);
-        true
     }
 
     fn name_from(&self, start: usize) -> Name {
-        Name { start: start as u32, length: (self.bytes.len() - start) as u16, settled: true }
+        Name { start: start as u32, length: (self.bytes.len() - start) as u16, is_number: false }
     }
 
     /// Marks the bytes from `start` as a name in use. If they already are one, this gives its next suffix.
@@ -148,14 +144,14 @@ impl Names {
         match (opcode, words) {
             (Op::Name, [_, name @ ..]) if Text::new(name).is_empty() => self.text("_"),
             (Op::Name, [_, name @ ..]) => self.string(name),
-            (Op::Decorate, &[_, decoration, built_in, ..]) if Decoration(decoration) == Decoration::BuiltIn => {
+            (Op::Decorate, &[_, _, built_in, ..]) => {
                 built_in_name(BuiltIn(built_in))?.iter().fold(self, |names, part| names.text(part))
             }
             (Op::TypeVoid, _) => self.text("void"),
             (Op::TypeBool, _) => self.text("bool"),
             (Op::TypeInt, &[_, width, signedness, ..]) => self.integer_type(width, signedness != 0),
             (Op::TypeFloat, &[_, width, ..]) => match NumberType::declared(opcode, words) {
-                Some(NumberType::Float(format)) => self.text(FloatFormat::name(format)),
+                Some(NumberType::Float(format)) => self.text(format.name()),
                 _ => self.text("fp").number(width),
             },
             (Op::TypeVector, &[_, component, count, ..]) => self.text("v").number(count).id(component),
@@ -191,8 +187,9 @@ impl Names {
         self
     }
 
+    #[inline(always)]
     fn number(&mut self, number: u32) -> &mut Self {
-        integer::write(&mut self.bytes, number);
+        integer::write_word(&mut self.bytes, number);
         self
     }
 

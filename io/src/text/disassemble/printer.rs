@@ -1,10 +1,10 @@
 //! Prints a [`Module`], or a part of one.
 
-use super::format::{Formatter, Scope};
+use super::format::{Formatter, Padded, Scope};
 use super::listing::Listing;
 use super::{DisassembleOptions, Disassembly, IdStyle, Survey};
 use crate::binary::RawInstruction;
-use crate::text::meaning::{Meaning, NumberType};
+use crate::text::meaning::Meaning;
 use spirea_ir::spec::HEADER_WORDS;
 use spirea_ir::{FunctionRef, Id, InstRef, Module};
 use std::fmt;
@@ -58,18 +58,22 @@ struct ModuleScope<'m> {
 
 impl Scope for ModuleScope<'_> {
     fn meaning(&self, id: Id) -> Meaning {
-        let definition = |id| self.module.id(id).def();
-        let number_type = |ty| definition(ty).and_then(|def| NumberType::declared(def.opcode(), def.words()));
-        let of_type = |ty| number_type(ty).map_or(Meaning::Other, Meaning::NumberType);
-        let defined = definition(id).and_then(|def| Meaning::defined_by(def.opcode(), def.words(), of_type));
-        defined.map_or(Meaning::Other, |(_, meaning)| meaning)
+        let declared = |def: InstRef<'_>| Meaning::of_declaration(def.opcode(), def.words());
+        let Some(def) = self.module.id(id).def() else { return Meaning::Other };
+        match def.result_type() {
+            Some(ty) => ty.def().map(declared).unwrap_or_default().of_value(),
+            None => declared(def),
+        }
     }
 
     #[inline]
-    fn name(&self, id: Id) -> Option<&[u8]> {
+    fn name(&self, id: Id) -> Option<Padded<'_>> {
         match &self.friendly {
             Some(survey) => survey.name(id),
-            None => self.module.id(id).spelling().filter(|_| self.spelled).map(str::as_bytes),
+            None => {
+                let spelling = self.module.id(id).spelling().filter(|_| self.spelled)?;
+                Some(Padded { bytes: spelling.as_bytes(), length: spelling.len() })
+            }
         }
     }
 }
