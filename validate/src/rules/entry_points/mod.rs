@@ -1,8 +1,76 @@
 //! Entry points, execution modes, interfaces and built-ins.
 
-use super::prelude::*;
+mod built_ins;
+mod components;
+mod fast_math;
+mod functions;
+mod interfaces;
+mod locations;
+mod modes;
+mod stage_io;
+mod variable;
+mod workgroup_size;
 
-pub(super) const FAMILIES: &[Family] = &[];
+use super::prelude::*;
+use spirea_ir::petgraph::visit::Dfs;
+use std::cell::{Cell, OnceCell, RefCell};
+
+pub(super) const FAMILIES: &[Family] = &[
+    functions::FAMILY,
+    modes::FAMILY,
+    fast_math::FAMILY,
+    workgroup_size::FAMILY,
+    components::FAMILY,
+    interfaces::FAMILY,
+    stage_io::FAMILY,
+    locations::FAMILY,
+    built_ins::FAMILY,
+    built_ins::TABLE_FAMILY,
+    built_ins::USES_FAMILY,
+    built_ins::MESH_FAMILY,
+];
 
 #[derive(Default)]
-pub(super) struct State<'m>(std::marker::PhantomData<&'m ()>);
+pub(super) struct State<'m> {
+    distinct: OnceCell<Vec<EntryPoint<'m>>>,
+    /// How many variables an entry point would have to list if it used them all.
+    listable: Cell<usize>,
+    push_constants: Cell<usize>,
+    /// The structures with a `BuiltIn` or a `Component` on a member.
+    structures: RefCell<Vec<Type<'m>>>,
+    /// Whether some entry point lists a built-in that it could not use.
+    lists_unusable_built_in: Cell<bool>,
+    /// The object decorated with `WorkgroupSize`.
+    workgroup_size: Cell<Option<IdRef<'m>>>,
+    /// The first cooperative matrix type with `Workgroup` scope.
+    workgroup_matrix: Cell<Option<InstRef<'m>>>,
+}
+
+/// One entry point for each function and stage, sorted by function. Those left out differ only in name and interface.
+fn distinct_entry_points<'c, 'm>(cx: &'c Context<'m>) -> &'c [EntryPoint<'m>] {
+    cx.state.entry_points.distinct.get_or_init(|| {
+        let key = |entry: &EntryPoint<'m>| (entry.id().id(), entry.model());
+        let mut entries: Vec<_> = cx.module.entry_points().collect();
+        entries.sort_by_key(key);
+        entries.dedup_by_key(|entry| key(entry));
+        entries
+    })
+}
+
+/// For each node of the call graph, the first of `entries` that reaches it.
+fn first_to_reach<'m>(cx: &Context<'m>, entries: impl Iterator<Item = EntryPoint<'m>>) -> Vec<Option<EntryPoint<'m>>> {
+    let (calls, graph) = (cx.call_graph(), cx.call_graph().graph());
+    let (mut reached, mut search) = (vec![None; graph.node_count()], Dfs::empty(graph));
+    for entry in entries {
+        search.stack.extend(entry.function().and_then(|function| calls.node(function.handle())));
+        while let Some(node) = search.next(graph) {
+            reached[node.index()] = Some(entry);
+        }
+    }
+    reached
+}
+
+/// Names an entry point in a message: `the Fragment entry point "main"`.
+fn title(entry: EntryPoint<'_>) -> String {
+    format!("the {} entry point \"{}\"", entry.model(), entry.name())
+}

@@ -1,0 +1,243 @@
+//! The locations and components that an entry point's variables take.
+
+use super::components::{PER_LOCATION, components_of};
+use super::title;
+use super::variable::{Marks, Variable};
+use crate::rules::prelude::*;
+use ExecutionModel as Model;
+
+rules! {
+    MISSING = "location/missing", "Vulkan: Location and Component Assignment", "Every user-defined input and output has a Location, on the variable or on each member of its block.",
+        "VUID-StandaloneSpirv-Location-04916", "VUID-StandaloneSpirv-Location-04917", "VUID-StandaloneSpirv-Location-04919";
+    NESTED = "location/nested", "Vulkan: Location and Component Assignment", "Nothing inside a variable or a member with a Location has one of its own.", "VUID-StandaloneSpirv-Location-04918";
+    BUILT_IN = "location/built-in", "Vulkan: Standalone SPIR-V Validation", "A built-in has no Location or Component.", "VUID-StandaloneSpirv-Location-04915";
+    TYPE = "location/type", "Vulkan: Location and Component Assignment", "What has a Location is made of numbers.";
+    INDEX = "location/index", "Vulkan: Fragment Output Interface", "Only fragment outputs have an Index.";
+    OVERLAP = "location/overlap", "Vulkan: Location and Component Assignment", "No two inputs, and no two outputs, take the same component of a location.",
+        "VUID-StandaloneSpirv-OpEntryPoint-08721", "VUID-StandaloneSpirv-OpEntryPoint-08722",
+        "VUID-StandaloneSpirv-Output-10586", "VUID-StandaloneSpirv-Output-10587", "VUID-StandaloneSpirv-Input-10588";
+    TILE_IMAGE = "location/tile-image", "Vulkan: Fragment Tile Image Interface", "Each tile image variable has a Location of its own.", "VUID-StandaloneSpirv-TileImageEXT-08723";
+}
+
+pub(super) const FAMILY: Family =
+    Family { rules: RULES, on_instruction: checks! { Variable => tile_image }, ..Family::EMPTY };
+
+const STAGES: Stages = Stages::any(&[Stages::VERTEX, Stages::TESSELLATION, Stages::GEOMETRY, Stages::FRAGMENT]);
+
+fn tile_image<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
+    if variable.storage_class() == StorageClass::TileImageEXT && cx.vulkan {
+        let id = cx.module.id(variable.id());
+        ensure!(
+            id.has_decoration(Decoration::Location),
+            TILE_IMAGE,
+            id,
+            "the tile image {id} needs a Location, to say which color attachment it reads"
+        );
+    }
+    Ok(())
+}
+
+/// A range of locations that is counted apart from all others.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Space {
+    storage: StorageClass,
+    is_patch: bool,
+    /// The blend source of a fragment output, or the stream of a geometry output.
+    layer: u32,
+}
+
+/// The locations that a variable or a member takes.
+#[derive(Clone, Copy)]
+struct Span<'m> {
+    space: Space,
+    start: u64,
+    end: u64,
+    /// A bit for each component taken in even locations, and in odd ones. They differ for 64-bit vectors.
+    components: [u8; 2],
+    variable: IdRef<'m>,
+    location: DecorationRef<'m>,
+}
+
+#[derive(Default)]
+pub(super) struct Locations<'m> {
+    spans: Vec<Span<'m>>,
+    /// How many locations each structure and array takes.
+    sizes: foldhash::HashMap<Id, u64>,
+}
+
+impl<'m> Locations<'m> {
+    /// Places a variable of the current entry point.
+    pub fn add(&mut self, cx: &Context<'m>, entry: EntryPoint<'m>, variable: &Variable<'m>) -> Check {
+        let (&Variable { id, storage, ref marks, .. }, model) = (variable, entry.model());
+        let mut space = Space { storage, is_patch: marks.patch, layer: 0 };
+        if storage == StorageClass::TileImageEXT {
+            self.spans.extend(marks.location.map(|location| {
+                let start = location.value().into();
+                Span { space, start, end: start + 1, components: [1; 2], variable: id, location }
+            }));
+            return Ok(());
+        }
+        if let Some(placement) = marks.location.or(marks.component).filter(|_| variable.is_built_in()) {
+            fail!(BUILT_IN, id, "{id} is a built-in, so it cannot have a {}", placement.kind; .related(placement, "decorated here"));
+        }
+        let ty = if has_vertex_array(model, variable) { variable.ty.element() } else { variable.ty };
+        if !STAGES.has(model) || marks.built_in.is_some() || ty.is_struct() && variable.members.built_in.is_some() {
+            return Ok(());
+        }
+        match (model, storage, marks.index) {
+            (Model::Fragment, StorageClass::Output, index) => space.layer = u32::from(index == Some(1)),
+            (_, _, Some(_)) => fail!(
+                INDEX, id, "{id} cannot have an Index: that chooses the blend source of a fragment output";
+                .related(id.decoration(Decoration::Index), "decorated here")
+            ),
+            (Model::Geometry, StorageClass::Output, None) if cx.has(Capability::GeometryStreams) => {
+                space.layer = marks.stream
+            }
+            _ => {}
+        }
+        if let Some(location) = marks.location {
+            return self.place(space, id, location, marks.component, ty);
+        }
+        ensure!(
+            ty.is_struct() && ty.as_id().has_decoration(Decoration::Block),
+            MISSING, id, "the {storage} variable {id} needs a Location";
+            .vuid(if ty.is_struct() { "04917" } else { "04916" }).related(entry, format!("listed by {}", title(entry)))
+            .help(format!("add `OpDecorate {id} Location N`, with a free location for N"))
+        );
+        for (at, member) in (0..).zip(ty.members()) {
+            let marks = Marks::of(ty.member_decorations(at));
+            let Some(location) = marks.location else {
+                fail!(
+                    MISSING, ty, "member {at} of {ty} needs a Location, because {id} has none";
+                    .vuid("04919").related(id, "the variable")
+                );
+            };
+            self.place(space, id, location, marks.component, member)?;
+        }
+        Ok(())
+    }
+
+    fn place(
+        &mut self,
+        space: Space,
+        variable: IdRef<'m>,
+        location: DecorationRef<'m>,
+        component: Option<DecorationRef<'m>>,
+        ty: Type<'m>,
+    ) -> Check {
+        let size = self.size(ty).map_err(|error| error.related(location, format!("{variable} is placed here")))?;
+        let (start, leaf) = (u64::from(location.value()), ty.without_arrays());
+        let first = component.map_or(0, |component| u64::from(component.value()));
+        let count = if leaf.is(Class::SCALAR_OR_VECTOR, Class::NUMBER) { components_of(leaf) } else { PER_LOCATION };
+        let below = |component: u64| (1u8 << component.min(PER_LOCATION)) - 1;
+        let head = below(first.saturating_add(count)) & !below(first);
+        let tail = if count > PER_LOCATION { below(count - PER_LOCATION) } else { head };
+        let components = if start % 2 == 0 { [head, tail] } else { [tail, head] };
+        self.spans.push(Span { space, start, end: start.saturating_add(size), components, variable, location });
+        Ok(())
+    }
+
+    /// The locations that a type takes. An array whose length can be specialized counts as one element.
+    fn size(&mut self, ty: Type<'m>) -> Check<u64> {
+        if let Some(size) = self.known_size(ty)? {
+            return Ok(size);
+        }
+        let mut pending = vec![ty];
+        while let Some(&top) = pending.last() {
+            let (waiting, mut total) = (pending.len(), 0u64);
+            if self.sizes.contains_key(&top.id()) {
+                pending.pop();
+                continue;
+            }
+            for part in top.members().chain(top.is_array().then(|| top.element())) {
+                match self.known_size(part)? {
+                    Some(size) => total = total.saturating_add(size),
+                    None => pending.push(part),
+                }
+            }
+            if pending.len() == waiting {
+                if let Some(inner) = Marks::of(top.all_member_decorations()).location {
+                    fail!(
+                        NESTED, top, "the members of {top} cannot have a Location: they follow from the enclosing one";
+                        .related(inner, "a member is placed here")
+                    );
+                }
+                let length = top.length().and_then(IdRef::const_u64).unwrap_or(1);
+                self.sizes.insert(top.id(), total.saturating_mul(length));
+            }
+        }
+        Ok(self.sizes[&ty.id()])
+    }
+
+    fn known_size(&self, ty: Type<'m>) -> Check<Option<u64>> {
+        let of_vector = |vector| components_of(vector).div_ceil(PER_LOCATION);
+        Ok(if ty.is(Class::SCALAR_OR_VECTOR, Class::NUMBER) {
+            Some(of_vector(ty))
+        } else if ty.is_matrix() {
+            Some(of_vector(ty.element()).saturating_mul(ty.count().into()))
+        } else if ty.is_struct() || ty.is_array() {
+            self.sizes.get(&ty.id()).copied()
+        } else {
+            fail!(TYPE, ty, "{ty} cannot be given a location: inputs and outputs are made of numbers")
+        })
+    }
+
+    /// Looks for an overlap among all that was placed, and makes room for the next entry point.
+    pub fn finish(&mut self, entry: EntryPoint<'m>) -> Check {
+        self.spans.sort_by_key(|span| (span.space, span.start));
+        let outcome = self.spans.chunk_by(|a, b| a.space == b.space).try_for_each(|spans| no_overlap(entry, spans));
+        self.spans.clear();
+        outcome
+    }
+}
+
+/// Whether the variable's outer array has an element for each vertex, and so takes no locations.
+fn has_vertex_array(model: Model, variable: &Variable<'_>) -> bool {
+    variable.ty.is_array()
+        && match (model, variable.storage) {
+            (Model::TessellationControl, _) | (Model::TessellationEvaluation, StorageClass::Input) => {
+                !variable.marks.patch
+            }
+            (Model::Geometry, StorageClass::Input) => true,
+            (Model::Fragment, StorageClass::Input) => variable.marks.per_vertex,
+            _ => false,
+        }
+}
+
+/// Sweeps over spans that are sorted by their start.
+fn no_overlap<'m>(entry: EntryPoint<'m>, spans: &[Span<'m>]) -> Check {
+    if spans.windows(2).all(|pair| pair[0].end <= pair[1].start) {
+        return Ok(());
+    }
+    // For each parity and component, the span that took it last.
+    let mut holders: [[Option<&Span<'m>>; PER_LOCATION as usize]; 2] = Default::default();
+    for span in spans {
+        for location in (span.start..span.end).take(2) {
+            let parity = (location % 2) as usize;
+            for component in (0..PER_LOCATION as usize).filter(|bit| span.components[parity] >> bit & 1 != 0) {
+                if let Some(holder) = holders[parity][component].replace(span).filter(|holder| holder.end > location) {
+                    return overlap(entry, holder, span, location, component);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+#[cold]
+fn overlap<'m>(entry: EntryPoint<'m>, first: &Span<'m>, second: &Span<'m>, location: u64, component: usize) -> Check {
+    let name = |span: &Span<'_>| match span.location.member {
+        Some(member) => format!("member {member} of {}", span.variable),
+        None => span.variable.to_string(),
+    };
+    let (a, b, storage) = (name(first), name(second), first.space.storage);
+    let error = if storage == StorageClass::TileImageEXT {
+        error!(TILE_IMAGE, second.location, "the tile images {a} and {b} both have location {location}")
+            .related(first.variable, "the first")
+            .related(second.variable, "the second")
+    } else {
+        error!(OVERLAP, second.location, "{a} and {b} both take component {component} of {storage} location {location}")
+            .vuid(if storage == StorageClass::Input { "08721" } else { "08722" })
+    };
+    Err(error.related(first.location, format!("{a} starts here")).related(entry, format!("in {}", title(entry))))
+}

@@ -1,0 +1,95 @@
+//! What each stage asks of the decorations and the shapes of its inputs and outputs.
+
+use super::title;
+use super::variable::Variable;
+use crate::rules::prelude::*;
+use ExecutionModel as Model;
+
+rules! {
+    INTERPOLATION = "interface/interpolation", "Vulkan: Standalone SPIR-V Validation", "Vertex inputs and fragment outputs have no interpolation decorations.",
+        "VUID-StandaloneSpirv-Flat-06201", "VUID-StandaloneSpirv-Flat-06202";
+    FLAT = "interface/flat", "Vulkan: Standalone SPIR-V Validation", "Integer and 64-bit fragment inputs are Flat.", "VUID-StandaloneSpirv-Flat-04744";
+    PER_VERTEX = "interface/per-vertex", "Vulkan: Standalone SPIR-V Validation", "PerVertexKHR decorates only fragment inputs that are arrays.",
+        "VUID-StandaloneSpirv-PerVertexKHR-06777", "VUID-StandaloneSpirv-Input-06778";
+    PER_PRIMITIVE = "interface/per-primitive", "SPV_EXT_mesh_shader", "PerPrimitiveEXT decorates the outputs of a mesh shader and the inputs of a fragment shader.", "VUID-PrimitiveId-PrimitiveId-04336";
+    MESH_OUTPUT = "interface/mesh-output", "SPV_EXT_mesh_shader", "A mesh shader's outputs are arrays, with an element for each vertex or primitive.";
+    OFFSET = "interface/member-offset", "Vulkan: Standalone SPIR-V Validation", "The members of inputs have no Offset, and those of outputs only for transform feedback.",
+        "VUID-StandaloneSpirv-Offset-12509", "VUID-StandaloneSpirv-Offset-04716";
+}
+
+pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
+
+pub(super) fn check<'m>(cx: &Context<'m>, entry: EntryPoint<'m>, variable: &Variable<'m>) -> Check {
+    let outcome = mesh_shading(cx, entry.model(), variable)
+        .and_then(|()| member_offsets(cx, variable))
+        .and_then(|()| if cx.vulkan { interpolation(entry.model(), variable) } else { Ok(()) });
+    outcome.map_err(|error| error.related(entry, format!("listed by {}", title(entry))))
+}
+
+fn interpolation(model: Model, variable: &Variable<'_>) -> Check {
+    let &Variable { id, storage, ty, ref marks, .. } = variable;
+    match (model, storage, marks.interpolation) {
+        (Model::Vertex, StorageClass::Input, Some(decoration))
+        | (Model::Fragment, StorageClass::Output, Some(decoration)) => fail!(
+            INTERPOLATION, id, "{id} cannot be {}: the {storage} of a {model} shader is not interpolated", decoration.kind;
+            .vuid(if model == Model::Vertex { "06202" } else { "06201" }).related(decoration, "decorated here")
+        ),
+        (Model::Fragment, StorageClass::Input, _) if !marks.flat => ensure!(
+            !ty.is(Class::SCALAR_OR_VECTOR, Class::INT) && !(ty.is(Class::SCALAR_OR_VECTOR, Class::FLOAT) && ty.width() == 64),
+            FLAT, id, "the fragment input {id} must be Flat, because {ty} cannot be interpolated";
+            .help(format!("add `OpDecorate {id} Flat`"))
+        ),
+        _ => {}
+    }
+    if marks.per_vertex && storage == StorageClass::Input {
+        ensure!(
+            model == Model::Fragment,
+            PER_VERTEX, id, "{id} cannot be PerVertexKHR in a {model} shader: that is for fragment inputs"; .vuid("06777")
+        );
+        ensure!(
+            ty.is_array(),
+            PER_VERTEX, id, "{id} is PerVertexKHR, so it must be an array with an element for each vertex, not {ty}";
+            .vuid("06778")
+        );
+    }
+    Ok(())
+}
+
+fn mesh_shading(cx: &Context<'_>, model: Model, variable: &Variable<'_>) -> Check {
+    let &Variable { id, storage, ty, ref marks, .. } = variable;
+    if marks.per_primitive && cx.has(Capability::MeshShadingEXT) {
+        ensure!(
+            !matches!((model, storage), (Model::Fragment, StorageClass::Output) | (Model::MeshEXT, StorageClass::Input)),
+            PER_PRIMITIVE, id, "{id} cannot be PerPrimitiveEXT, because it is an {storage} of a {model} shader";
+            .vuid((model == Model::MeshEXT).then_some("04336"))
+        );
+    }
+    ensure!(
+        (model, storage) != (Model::MeshEXT, StorageClass::Output) || ty.is_sized_array() || marks.built_in.is_some(),
+        MESH_OUTPUT,
+        id,
+        "the mesh output {id} must be an array with an element for each vertex or primitive, not {ty}"
+    );
+    Ok(())
+}
+
+fn member_offsets(cx: &Context<'_>, variable: &Variable<'_>) -> Check {
+    let &Variable { id, storage, ty, .. } = variable;
+    // SPV_NV_mesh_shader lays out what a task shader passes to its mesh shaders.
+    if !variable.members.offset || !ty.is_struct() || cx.has(Capability::MeshShadingNV) {
+        return Ok(());
+    }
+    let offset = ty.all_member_decorations().find(|decoration| decoration.kind == Decoration::Offset);
+    ensure!(
+        storage != StorageClass::Input,
+        OFFSET, id, "the members of the input {id} cannot have an Offset: inputs are not laid out in memory";
+        .vuid("12509").related(offset, "decorated here")
+    );
+    ensure!(
+        cx.has(Capability::TransformFeedback),
+        OFFSET, id, "the members of the output {id} can have an Offset only for transform feedback";
+        .vuid("04716").related(offset, "decorated here")
+        .help("remove the offsets, or declare `OpCapability TransformFeedback`")
+    );
+    Ok(())
+}
