@@ -37,7 +37,8 @@ pub fn improperly_straddles(offset: u64, size: u64) -> bool {
 pub struct Layout {
     /// What its offset is a multiple of; at least 1.
     pub alignment: u64,
-    /// From its first byte to its last, without padding after that. An array whose length is not fixed has none.
+    /// From its first byte to its last, without padding after that, except that each column of a column-major
+    /// matrix takes its whole stride. An array whose length is not fixed has none.
     pub size: u64,
 }
 
@@ -127,6 +128,7 @@ enum Measured {
 #[derive(Clone, Debug)]
 pub struct Layouts {
     rules: LayoutRules,
+    relaxed: bool,
     opaque: Vec<(Op, Layout)>,
     measured: foldhash::HashMap<Id, Measured>,
 }
@@ -134,7 +136,13 @@ pub struct Layouts {
 impl Layouts {
     /// Nothing is measured until it is asked for.
     pub fn new(rules: LayoutRules) -> Self {
-        Self { rules, opaque: Vec::new(), measured: foldhash::HashMap::default() }
+        Self { rules, relaxed: false, opaque: Vec::new(), measured: foldhash::HashMap::default() }
+    }
+
+    /// Applies relaxed block layout: a vector outside an array is aligned as its components. As in `spirv-val`, that
+    /// also lowers the alignment of the structures around it. See [`improperly_straddles`] for the other half.
+    pub fn relaxed(self) -> Self {
+        Self { relaxed: true, ..self }
     }
 
     /// Gives a layout to the opaque types that `opcode` declares, as a device does to its descriptors.
@@ -175,8 +183,8 @@ impl Layouts {
     /// The smallest `ArrayStride` for an array of `element`. Matrices are taken to be column-major, with
     /// [`Layouts::matrix_stride`].
     pub fn array_stride(&mut self, element: Type<'_>) -> u64 {
-        let Layout { alignment, size } = self.of(element, self.column_major(element).unwrap_or_default());
-        round_up(size, self.rules.aggregate_alignment(alignment))
+        let layout = self.of(element, self.column_major(element).unwrap_or_default());
+        round_up(layout.size, self.array_alignment(element, layout))
     }
 
     /// The decorations that pack `members` into a structure, in order, with column-major matrices.
@@ -187,7 +195,10 @@ impl Layouts {
         let place = |member: Type<'m>| {
             let matrix = self.column_major(member);
             let layout = self.of(member, matrix.unwrap_or_default());
-            let offset = round_up(end, layout.alignment);
+            let mut offset = round_up(end, layout.alignment);
+            if self.limits_straddling() && member.is_vector() && improperly_straddles(offset, layout.size) {
+                offset = round_up(offset, 16);
+            }
             end = offset.saturating_add(self.reserved_size(member, layout));
             MemberLayout { offset, matrix }
         };
@@ -196,8 +207,18 @@ impl Layouts {
 
     /// The bytes of a member in which no other may start: aggregates keep their padding, except under scalar rules.
     pub fn reserved_size(&self, member: Type<'_>, layout: Layout) -> u64 {
-        let is_padded = self.rules != LayoutRules::Scalar && (is_aggregate(member) || member.is_matrix());
+        let is_padded = self.rules != LayoutRules::Scalar && is_aggregate(member);
         if is_padded { layout.padded_size() } else { layout.size }
+    }
+
+    /// Whether vectors are aligned so loosely that they must be kept from straddling.
+    pub fn limits_straddling(&self) -> bool {
+        self.relaxed && self.rules != LayoutRules::Scalar
+    }
+
+    fn array_alignment(&self, element: Type<'_>, layout: Layout) -> u64 {
+        let alignment = if element.is_vector() { self.vector(element, element.count()).alignment } else { layout.alignment };
+        self.rules.aggregate_alignment(alignment)
     }
 
     fn column_major(&self, ty: Type<'_>) -> Option<MatrixLayout> {
@@ -247,10 +268,10 @@ impl Layouts {
             let decorations = MemberDecorations::of(structure, index);
             let offset = decorations.offset.and_then(|offset| self.bytes(offset)).unwrap_or(0);
             let layout = self.known(member, decorations.matrix());
-            whole.alignment = whole.alignment.max(layout.alignment);
+            whole.alignment = whole.alignment.max(self.rules.aggregate_alignment(layout.alignment));
             whole.size = whole.size.max(offset.saturating_add(layout.size));
         }
-        Measured::Struct(Layout { alignment: self.rules.aggregate_alignment(whole.alignment), ..whole })
+        Measured::Struct(whole)
     }
 
     fn measure_array(&self, array: Type<'_>) -> Measured {
@@ -268,10 +289,12 @@ impl Layouts {
     fn known(&self, ty: Type<'_>, matrix: MatrixLayout) -> Layout {
         if ty.is_matrix() {
             let (line, lines) = self.matrix_line(ty, matrix.row_major);
+            let last_line = if matrix.row_major { line.size } else { matrix.stride.into() };
             let last = u64::from(lines.saturating_sub(1)) * u64::from(matrix.stride);
-            Layout { size: last.saturating_add(line.size), ..line }
+            Layout { size: last.saturating_add(last_line), ..line }
         } else if ty.is_scalar() || ty.is_vector() {
-            self.vector(ty, ty.count())
+            let vector = self.vector(ty, ty.count());
+            if self.relaxed { Layout { alignment: self.vector(ty, 1).alignment, ..vector } } else { vector }
         } else if ty.is_pointer() {
             let size = if ty.module().addressing_model() == crate::spec::AddressingModel::Physical32 { 4 } else { 8 };
             Layout { alignment: size, size }
@@ -279,9 +302,10 @@ impl Layouts {
             match self.measured.get(&ty.id()) {
                 Some(&Measured::Struct(layout)) => layout,
                 Some(&Measured::Array { leaf, last }) => {
-                    let leaf = self.known(ty.module().id(leaf).as_type(), matrix);
-                    let size = last.map_or(0, |last| last.saturating_add(leaf.size));
-                    Layout { alignment: self.rules.aggregate_alignment(leaf.alignment), size }
+                    let leaf = ty.module().id(leaf).as_type();
+                    let layout = self.known(leaf, matrix);
+                    let size = last.map_or(0, |last| last.saturating_add(layout.size));
+                    Layout { alignment: self.array_alignment(leaf, layout), size }
                 }
                 None => self.opaque(ty).unwrap_or(Layout::NONE),
             }

@@ -1,0 +1,217 @@
+//! The annotation instructions: their forms, groups, and decorations that repeat or exclude each other.
+
+use super::{Applied, blocks, linkage, targets, values};
+use crate::rules::prelude::*;
+
+rules! {
+    FORM = "annotation/form", "Annotation Instructions", "Decorations whose operands are ids, and no others, are applied with OpDecorateId or OpMemberDecorateIdEXT.";
+    OPERAND_ORDER = "annotation/operand-order", "OpDecorateId", "The ids that a decoration takes are defined before its target.";
+    MEMBER = "annotation/member", "OpMemberDecorate", "A member decoration names a structure type and one of its members.";
+    GROUP = "annotation/group", "OpDecorationGroup", "A decoration group is only named, decorated with OpDecorate, and applied to distinct ids that are not groups.";
+    REPEATED = "decoration/repeated", "Decoration", "An id or a member has each decoration once, except FuncParamAttr and UserSemantic.";
+    CONFLICT = "decoration/conflict", "Validation Rules for Shader Capabilities", "An id or a member does not have two decorations that contradict each other.";
+}
+
+pub(super) const FAMILY: Family = Family {
+    rules: RULES,
+    on_instruction: checks! {
+        Decorate => decorate,
+        DecorateId => decorate_id,
+        MemberDecorate => decorate_member,
+        MemberDecorateIdEXT => decorate_member_id,
+        DecorationGroup => group,
+        GroupDecorate => apply_group,
+        GroupMemberDecorate => apply_group_to_members,
+    },
+    ..Family::EMPTY
+};
+
+fn decorate<'m>(cx: &Context<'m>, inst: view::Decorate<'m>) -> Check {
+    let (target, kind) = (inst.target(), inst.decoration().value);
+    let applied = Applied { kind, inst: *inst, target };
+    ensure!(!takes_ids(applied), FORM, *inst, "{kind} takes an id, so it must be applied with OpDecorateId");
+    values::operands(cx, applied)?;
+    if target.opcode() != Op::DecorationGroup {
+        targets::check(cx, applied)?;
+        meaning(cx, applied)?;
+    }
+    is_alone(applied, target.decorations())
+}
+
+fn decorate_id<'m>(cx: &Context<'m>, inst: view::DecorateId<'m>) -> Check {
+    let (target, kind) = (inst.target(), inst.decoration().value);
+    let applied = Applied { kind, inst: *inst, target };
+    ensure!(
+        target.opcode() != Op::DecorationGroup,
+        GROUP, target, "OpDecorateId cannot decorate the group {target}"; .related(target.def(), "the group")
+    );
+    ensure!(takes_ids(applied), FORM, *inst, "{kind} must be applied with OpDecorate, not with OpDecorateId");
+    targets::check(cx, applied)?;
+    values::operands(cx, applied)?;
+    operands_come_first(applied)?;
+    meaning(cx, applied)
+}
+
+fn decorate_member<'m>(cx: &Context<'m>, inst: view::MemberDecorate<'m>) -> Check {
+    let (target, member) = (inst.structure_type(), inst.member());
+    let applied = Applied { kind: inst.decoration().value, inst: *inst, target };
+    has_member(target, member)?;
+    targets::check_member(applied)?;
+    values::memory_model(cx, applied)?;
+    is_alone(applied, target.as_type().member_decorations(member))
+}
+
+fn decorate_member_id<'m>(cx: &Context<'m>, inst: view::MemberDecorate<'m>) -> Check {
+    let applied = Applied { kind: inst.decoration().value, inst: *inst, target: inst.structure_type() };
+    ensure!(
+        applied.kind == Decoration::OffsetIdEXT,
+        FORM, inst.decoration().operand(), "OpMemberDecorateIdEXT applies only OffsetIdEXT, not {}", applied.kind
+    );
+    decorate_member(cx, inst)?;
+    values::operands(cx, applied)?;
+    operands_come_first(applied)?;
+    values::holds_descriptors(applied)
+}
+
+/// The rules on what a decoration says of its target, which also hold where a group brings it.
+fn meaning<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
+    match applied.kind {
+        Decoration::Block | Decoration::BufferBlock => blocks::is_outermost(cx, applied),
+        Decoration::ArrayStride => blocks::holds_no_blocks(cx, applied),
+        Decoration::ArrayStrideIdEXT => blocks::holds_no_blocks(cx, applied).and(values::holds_descriptors(applied)),
+        Decoration::LinkageAttributes => linkage::check(applied),
+        _ => values::check(cx, applied),
+    }
+}
+
+/// `ConditionalINTEL` is the exception: its extension applies it with `OpDecorate`.
+fn takes_ids(applied: Applied<'_>) -> bool {
+    applied.parameters().any(|operand| operand.kind().is_id_use()) && applied.kind != Decoration::ConditionalINTEL
+}
+
+fn operands_come_first(applied: Applied<'_>) -> Check {
+    let (kind, target) = (applied.kind, applied.target);
+    let place = |id: IdRef<'_>| id.def().map(InstRef::index);
+    for operand in applied.parameters().map(Operand::id) {
+        ensure!(
+            place(operand) < place(target),
+            OPERAND_ORDER, operand, "{operand} must be defined before {target}, whose {kind} it gives";
+            .related(operand.def(), "the operand").related(target.def(), "the target")
+        );
+    }
+    Ok(())
+}
+
+fn has_member(target: IdRef<'_>, member: u32) -> Check {
+    let ty = target.as_type();
+    ensure!(
+        ty.is_struct(),
+        MEMBER, target, "only structure types have members to decorate, but {target} is an {}", target.opcode();
+        .related(target.def(), "defined here")
+    );
+    ensure!(
+        member < ty.count(),
+        MEMBER, target.operand().and_then(Operand::following), "{ty} has no member {member}: it has {}, counted from 0", ty.count();
+        .related(ty, "the structure")
+    );
+    Ok(())
+}
+
+/// The decoration that cannot share a target with `kind`.
+fn opposite(kind: Decoration) -> Option<Decoration> {
+    const PAIRS: [(Decoration, Decoration); 6] = [
+        (Decoration::Block, Decoration::BufferBlock),
+        (Decoration::RowMajor, Decoration::ColMajor),
+        (Decoration::Restrict, Decoration::Aliased),
+        (Decoration::RestrictPointer, Decoration::AliasedPointer),
+        (Decoration::Offset, Decoration::OffsetIdEXT),
+        (Decoration::FPFastMathMode, Decoration::NoContraction),
+    ];
+    PAIRS.iter().find_map(|&(one, other)| (kind == one).then_some(other).or((kind == other).then_some(one)))
+}
+
+/// Compares a decoration with those that were applied to its target before it, and not through a group.
+#[inline]
+fn is_alone<'m>(applied: Applied<'m>, all: impl Iterator<Item = DecorationRef<'m>>) -> Check {
+    let Applied { kind, inst, target } = applied;
+    if matches!(kind, Decoration::FuncParamAttr | Decoration::UserSemantic) {
+        return Ok(());
+    }
+    for earlier in all.take_while(|earlier| earlier.inst() != inst) {
+        let clashes = earlier.kind == kind || Some(earlier.kind) == opposite(kind);
+        if !clashes || view::Decorate(earlier.inst()).target() != target {
+            continue;
+        }
+        let whom = earlier.member.map_or(target.to_string(), |member| format!("member {member} of {target}"));
+        let error = if earlier.kind == kind {
+            error!(REPEATED, inst, "{whom} is decorated {kind} more than once")
+        } else {
+            error!(CONFLICT, inst, "{whom} cannot be both {} and {kind}", earlier.kind)
+        };
+        return Err(error.related(earlier, "the earlier decoration").related(target.def(), "the target"));
+    }
+    Ok(())
+}
+
+fn group<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
+    let Some(group) = inst.result() else { return Ok(()) };
+    for used in group.uses() {
+        let user = used.inst();
+        // The last three report a group in the wrong operand themselves.
+        let may_use = matches!(user.opcode(), Op::Name | Op::Decorate | Op::DecorateId | Op::GroupDecorate | Op::GroupMemberDecorate);
+        ensure!(
+            may_use || user.is_non_semantic(),
+            GROUP, used, "{} cannot use the decoration group {group}", user.title(); .related(inst, "the group")
+        );
+    }
+    Ok(())
+}
+
+fn is_group(group: IdRef<'_>) -> Check {
+    ensure!(
+        group.opcode() == Op::DecorationGroup,
+        GROUP, group, "{group} must be a decoration group, but is an {}", group.opcode();
+        .related(group.def(), "defined here")
+    );
+    Ok(())
+}
+
+/// One decoration of each kind in a group.
+fn kinds_in(group: IdRef<'_>) -> Vec<DecorationRef<'_>> {
+    let mut decorations: Vec<_> = group.decorations().collect();
+    decorations.sort_by_key(|decoration| decoration.kind.0);
+    decorations.dedup_by_key(|decoration| decoration.kind);
+    decorations
+}
+
+fn apply_group<'m>(cx: &Context<'m>, inst: view::GroupDecorate<'m>) -> Check {
+    is_group(inst.decoration_group())?;
+    let (decorations, mut seen) = (kinds_in(inst.decoration_group()), foldhash::HashSet::default());
+    for target in inst.targets() {
+        ensure!(
+            target.opcode() != Op::DecorationGroup,
+            GROUP, target, "a group cannot be applied to the group {target}"; .related(target.def(), "defined here")
+        );
+        ensure!(seen.insert(target.id()), GROUP, target, "{target} is listed more than once");
+        for decoration in &decorations {
+            let applied = Applied { kind: decoration.kind, inst: decoration.inst(), target };
+            let check = targets::check_grouped(applied).and_then(|()| meaning(cx, applied));
+            check.map_err(|error| error.related(*decoration, "the group's decoration"))?;
+        }
+    }
+    Ok(())
+}
+
+fn apply_group_to_members<'m>(cx: &Context<'m>, inst: view::GroupMemberDecorate<'m>) -> Check {
+    is_group(inst.decoration_group())?;
+    let decorations = kinds_in(inst.decoration_group());
+    for (target, member) in inst.targets() {
+        has_member(target, member)?;
+        for decoration in &decorations {
+            let applied = Applied { kind: decoration.kind, inst: decoration.inst(), target };
+            let check = targets::check_grouped_member(applied).and_then(|()| values::memory_model(cx, applied));
+            check.map_err(|error| error.related(*decoration, "the group's decoration"))?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,105 @@
+//! Which types Vulkan wants laid out explicitly, and which it wants left alone.
+
+use super::offsets::{self, Placed};
+use super::{block_decoration, descriptor_type, held_type};
+use crate::rules::prelude::*;
+use Decoration as D;
+
+rules! {
+    UNWANTED = "explicit-layout/unwanted", "Shader Interfaces", "Types have no offsets, strides or block decorations in storage that the implementation lays out.", "VUID-StandaloneSpirv-None-10684";
+}
+
+pub(super) const FAMILY: Family = Family {
+    rules: RULES,
+    on_instruction: checks! { Variable | UntypedVariableKHR => variable },
+    on_module: &[(Phase::Instructions, pointers)],
+    ..Family::EMPTY
+};
+
+/// Errors here are the type's, so the variable is not left faulty.
+fn variable<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
+    let Some(id) = variable.result().filter(|_| cx.vulkan) else { return Ok(()) };
+    let (class, ty) = (variable.storage_class(), held_type(id));
+    let is_explicit = match class {
+        StorageClass::Function | StorageClass::Private if cx.version <= Version::V1_4 => return Ok(()),
+        StorageClass::Function | StorageClass::Private => false,
+        StorageClass::Workgroup => id.ty().is_untyped_pointer() || ty.as_id().has_decoration(D::Block),
+        StorageClass::UniformConstant => id.ty().is_untyped_pointer(),
+        // What is missing its block decoration has been reported, and is unlikely to have offsets.
+        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant
+            if block_decoration(descriptor_type(ty)).is_some() => true,
+        _ => return Ok(()),
+    };
+    if is_explicit {
+        offsets::check(cx, Placed { ty, class, by: *variable });
+    } else {
+        cx.report(is_left_alone(cx, *variable, ty, class));
+    }
+    Ok(())
+}
+
+fn is_left_alone<'m>(cx: &Context<'m>, variable: InstRef<'m>, ty: Type<'m>, class: StorageClass) -> Check {
+    let lays_out = |decoration: &DecorationRef<'m>| {
+        matches!(decoration.kind, D::Block | D::BufferBlock | D::Offset | D::OffsetIdEXT | D::ArrayStride)
+            || matches!(decoration.kind, D::ArrayStrideIdEXT | D::MatrixStride | D::RowMajor | D::ColMajor)
+    };
+    // The stride of a pointer is that of the memory that it points to.
+    let laid_out = |part: Type<'m>| {
+        let own = part.as_id().decorations().find(lays_out).filter(|_| !part.is_pointer());
+        Some((part, own.or_else(|| part.all_member_decorations().find(lays_out))?))
+    };
+    let Some((part, decoration)) = cx.state.decorations.laid_out.borrow_mut().find(ty, laid_out) else { return Ok(()) };
+    fail!(
+        UNWANTED, variable, "{class} storage has no explicit layout, but {part} in this variable has {}", decoration.kind;
+        .related(decoration, "the decoration").related(part, "the type")
+        .help("declare the type a second time without layout decorations, and convert with OpCopyLogical")
+    )
+}
+
+/// Checks the types that memory is seen as where no variable declares them.
+fn pointers(cx: &Context<'_>) {
+    let has_addresses = cx.module.addressing_model() == AddressingModel::PhysicalStorageBuffer64;
+    if !cx.vulkan || !(has_addresses || cx.has(Capability::UntypedPointersKHR)) {
+        return;
+    }
+    let declared = cx.module.section(Section::Globals).filter(|inst| matches!(inst.opcode(), Op::TypePointer | Op::TypeUntypedPointerKHR));
+    for pointer in declared.filter_map(InstRef::result) {
+        let (Some(class), pointee) = (pointer.as_type().storage_class(), pointer.as_type().pointee()) else { continue };
+        let mut values = pointer.uses().filter(|used| used.id().is_result_type()).map(Operand::inst);
+        if pointer.as_type().is_untyped_pointer() {
+            for by in values.filter_map(InstRef::result).flat_map(IdRef::uses) {
+                let Some(ty) = interpretation(by) else { continue };
+                offsets::check(cx, Placed { ty, class, by: by.inst() });
+            }
+        } else if pointee.is_struct() || pointee.is_array() {
+            let by = match class {
+                StorageClass::PhysicalStorageBuffer => values.next(),
+                _ if cx.has(Capability::DescriptorHeapEXT) => values.find(|value| value.opcode() == Op::BufferPointerEXT),
+                _ => None,
+            };
+            by.into_iter().for_each(|by| offsets::check(cx, Placed { ty: pointee, class, by }));
+        }
+    }
+}
+
+/// The type as which an instruction sees the memory behind one of its operands, an untyped pointer.
+fn interpretation(pointer: Operand<'_>) -> Option<Type<'_>> {
+    let inst = pointer.inst();
+    let (used, ty) = match inst.opcode() {
+        Op::Load => (view::Load(inst).pointer(), inst.ty()),
+        Op::Store => (view::Store(inst).pointer(), view::Store(inst).object().ty()),
+        Op::UntypedArrayLengthKHR => {
+            let length = view::UntypedArrayLengthKHR(inst);
+            (length.pointer(), length.structure().as_type())
+        }
+        Op::UntypedAccessChainKHR
+        | Op::UntypedInBoundsAccessChainKHR
+        | Op::UntypedPtrAccessChainKHR
+        | Op::UntypedInBoundsPtrAccessChainKHR => {
+            let chain = view::UntypedAccessChainKHR(inst);
+            (chain.base(), chain.base_type().as_type())
+        }
+        _ => return None,
+    };
+    (used == pointer.id()).then_some(ty)
+}

@@ -1,0 +1,288 @@
+//! The offsets and strides of types that have an explicit layout.
+
+use super::block_decoration;
+use crate::rules::prelude::*;
+use crate::{DescriptorLayout, Diagnostic};
+use spirea_ir::analysis::layout::{
+    Layout, LayoutRules, Layouts, MatrixLayout, MemberDecorations, improperly_straddles, stride_decoration,
+};
+
+rules! {
+    MISSING = "explicit-layout/missing", "Explicit Layout", "In a buffer, each member has an offset, each array a stride, and each matrix a stride and a majorness.";
+    OFFSET = "explicit-layout/offset", "Offset and Stride Assignment", "A member's offset is a multiple of its alignment.",
+        "VUID-RuntimeSpirv-samplerDescriptorAlignment-11476", "VUID-RuntimeSpirv-imageDescriptorAlignment-11477",
+        "VUID-RuntimeSpirv-bufferDescriptorAlignment-11478", "VUID-RuntimeSpirv-bufferDescriptorAlignment-11479",
+        "VUID-RuntimeSpirv-tensorDescriptorAlignment-11480";
+    STRIDE = "explicit-layout/stride", "Offset and Stride Assignment", "A stride is a positive multiple of the alignment, and leaves room for an element.";
+    OVERLAP = "explicit-layout/overlap", "Offset and Stride Assignment", "A member starts after the one before it, and after the padding of an array or a structure.";
+    STRADDLE = "explicit-layout/straddle", "Offset and Stride Assignment", "Under relaxed block layout, a vector does not cross a 16-byte boundary that it could stay within.";
+    RUNTIME_ARRAY = "explicit-layout/runtime-array", "Vulkan Environment for SPIR-V", "A runtime array has the highest offset in its structure.", "VUID-StandaloneSpirv-OpTypeRuntimeArray-04680";
+}
+
+pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
+
+/// A type that some instruction puts into a storage class.
+#[derive(Clone, Copy)]
+pub(super) struct Placed<'m> {
+    pub ty: Type<'m>,
+    pub class: StorageClass,
+    pub by: InstRef<'m>,
+}
+
+/// An array or a structure, with what its surroundings decide about it.
+#[derive(Clone, Copy)]
+struct Part<'m> {
+    ty: Type<'m>,
+    /// Its offset from a 16-byte boundary where that matters, and otherwise 0.
+    phase: u8,
+    matrix: MatrixLayout,
+}
+
+#[derive(Clone, Copy)]
+struct Member<'m> {
+    index: u32,
+    offset: u64,
+    decorations: MemberDecorations<'m>,
+}
+
+/// What has been measured and checked so far.
+#[derive(Default)]
+pub(super) struct Memo<'m> {
+    /// By [`LayoutRules`].
+    layouts: [Option<Layouts>; 3],
+    /// A bit for each phase at which a type was checked; all of them once it has an error.
+    checked: foldhash::HashMap<(Id, LayoutRules, MatrixLayout), u16>,
+    pending: Vec<Part<'m>>,
+    members: Vec<Member<'m>>,
+}
+
+/// Reports the first fault of each array and structure in a type, once.
+pub(super) fn check<'m>(cx: &Context<'m>, placed: Placed<'m>) {
+    let Placed { mut ty, class, by } = placed;
+    if !(ty.is_struct() || ty.is_array()) || cx.options.skip_block_layout {
+        return;
+    }
+    // Each element of an array of descriptors is a buffer of its own.
+    if class != StorageClass::PhysicalStorageBuffer && block_decoration(ty.element()).is_some() {
+        ty = ty.element();
+    }
+    let rules = rules_for(cx, ty, class);
+    let Memo { layouts, checked, pending, members } = &mut *cx.state.decorations.offsets.borrow_mut();
+    let layouts = layouts[rules as usize].get_or_insert_with(|| new_layouts(cx, rules));
+    let mut checker = Checker { layouts, pending };
+    checker.enqueue(ty, 0, MatrixLayout::default());
+    while let Some(part) = checker.pending.pop() {
+        let phases = checked.entry((part.ty.id(), rules, part.matrix)).or_default();
+        if *phases >> part.phase & 1 != 0 {
+            continue;
+        }
+        *phases |= 1 << part.phase;
+        let check = if part.ty.is_struct() { checker.structure(part, members) } else { checker.array(part) };
+        if let Err(error) = check {
+            *phases = u16::MAX;
+            cx.report(Err(explain(error, by, class, rules)));
+        }
+    }
+}
+
+fn rules_for(cx: &Context<'_>, ty: Type<'_>, class: StorageClass) -> LayoutRules {
+    let options = cx.options;
+    let is_scalar = if class == StorageClass::Workgroup { options.workgroup_scalar_block_layout } else { options.scalar_block_layout };
+    let is_uniform = class == StorageClass::Uniform && !ty.as_id().has_decoration(Decoration::BufferBlock);
+    if is_scalar {
+        LayoutRules::Scalar
+    } else if is_uniform && !options.uniform_buffer_standard_layout {
+        LayoutRules::Std140
+    } else {
+        LayoutRules::Std430
+    }
+}
+
+/// Descriptors have the layouts that the options give them, or else that of a bindless handle.
+fn new_layouts(cx: &Context<'_>, rules: LayoutRules) -> Layouts {
+    let addressing = cx.module.section(Section::SamplerImageAddressing).find_map(InstRef::cast::<view::SamplerImageAddressingModeNV>);
+    let handle = addressing.map(|mode| DescriptorLayout { size: mode.bit_width() / 8, alignment: mode.bit_width() / 8 });
+    let options = cx.options;
+    let descriptors = [
+        (Op::TypeSampler, options.sampler_descriptor.or(handle)),
+        (Op::TypeImage, options.image_descriptor.or(handle)),
+        (Op::TypeSampledImage, options.image_descriptor.or(handle)),
+        (Op::TypeBufferEXT, options.buffer_descriptor),
+        (Op::TypeAccelerationStructureKHR, options.buffer_descriptor),
+        (Op::TypeTensorARM, options.tensor_descriptor),
+    ];
+    let is_relaxed = options.relax_block_layout || cx.env.api_version() >= Version::V1_1;
+    let layouts = if is_relaxed { Layouts::new(rules).relaxed() } else { Layouts::new(rules) };
+    descriptors.into_iter().fold(layouts, |layouts, (opcode, layout)| match layout {
+        Some(layout) => layouts.with_opaque(opcode, Layout { size: layout.size.into(), alignment: layout.alignment.into() }),
+        None => layouts,
+    })
+}
+
+/// Adds why the type is laid out, and which feature has looser rules.
+#[cold]
+fn explain(error: Box<Diagnostic>, by: InstRef<'_>, class: StorageClass, rules: LayoutRules) -> Box<Diagnostic> {
+    let name = match rules {
+        LayoutRules::Std140 => "std140",
+        LayoutRules::Std430 => "std430",
+        LayoutRules::Scalar => "scalar",
+    };
+    let is_about_alignment = [&OFFSET, &STRIDE, &STRADDLE].contains(&error.rule);
+    let error = error.related(by, format!("this puts it in {class} storage, under {name} rules"));
+    match rules {
+        _ if !is_about_alignment => error,
+        LayoutRules::Scalar => error,
+        LayoutRules::Std140 => error.help("`--uniform-buffer-standard-layout` and `--scalar-block-layout` align less strictly, on devices with those features"),
+        _ if class == StorageClass::Workgroup => error.help("`--workgroup-scalar-block-layout` aligns less strictly, on devices with that feature"),
+        _ => error.help("`--scalar-block-layout` aligns less strictly, on devices with that feature"),
+    }
+}
+
+struct Checker<'a, 'm> {
+    layouts: &'a mut Layouts,
+    pending: &'a mut Vec<Part<'m>>,
+}
+
+impl<'m> Checker<'_, 'm> {
+    fn enqueue(&mut self, ty: Type<'m>, offset: u64, matrix: MatrixLayout) {
+        if ty.is_struct() || ty.is_array() {
+            let phase = if self.layouts.limits_straddling() && ty.contains(Contents::STRUCT) { (offset % 16) as u8 } else { 0 };
+            self.pending.push(Part { ty, phase, matrix: if ty.is_array() { matrix } else { MatrixLayout::default() } });
+        }
+    }
+
+    fn array(&mut self, Part { ty, phase, matrix }: Part<'m>) -> Check {
+        let Some(decoration) = stride_decoration(ty) else {
+            let smallest = self.layouts.array_stride(ty.element());
+            let error = error!(MISSING, ty, "{ty} needs an ArrayStride decoration");
+            return Err(if smallest > 0 { error.help(format!("its elements fit a stride of {smallest}")) } else { error });
+        };
+        let stride = self.layouts.bytes(decoration);
+        if let Some(stride) = stride {
+            let (alignment, size) = (self.layouts.of(ty, matrix).alignment, self.layouts.of(ty.element(), matrix).size);
+            ensure!(stride > 0, STRIDE, decoration, "the stride of {ty} must be positive, but is 0"; .related(ty, "the array"));
+            ensure!(
+                stride.is_multiple_of(alignment),
+                STRIDE, decoration, "the stride of {ty} must be a multiple of {alignment}, but is {stride}";
+                .related(ty, "the array")
+            );
+            ensure!(
+                stride >= size,
+                STRIDE, decoration, "the elements of {ty} take {size} bytes each, but its stride is {stride}";
+                .related(ty, "the array")
+            );
+        }
+        // The elements' offsets from a 16-byte boundary repeat after at most 16 of them.
+        let step = stride.unwrap_or(0) % 16;
+        let period = 16 >> step.trailing_zeros().min(4);
+        let length = ty.length().and_then(IdRef::const_u64).unwrap_or(1);
+        for element in (0..length.min(period)).rev() {
+            self.enqueue(ty.element(), u64::from(phase) + element * step, matrix);
+        }
+        Ok(())
+    }
+
+    fn structure(&mut self, Part { ty, phase, .. }: Part<'m>, members: &mut Vec<Member<'m>>) -> Check {
+        members.clear();
+        for index in 0..ty.count() {
+            let decorations = MemberDecorations::of(ty, index);
+            let Some(offset) = decorations.offset else {
+                fail!(MISSING, ty, "{} needs an Offset decoration", name(ty, index));
+            };
+            self.matrix(ty, index, decorations)?;
+            members.extend(self.layouts.bytes(offset).map(|offset| Member { index, offset, decorations }));
+        }
+        members.sort_by_key(|member| member.offset);
+        let mut previous: Option<(&Member<'m>, Layout)> = None;
+        for member in members.iter() {
+            let (member_type, matrix) = (ty.member(member.index), member.decorations.matrix());
+            let layout = self.layouts.of(member_type, matrix);
+            self.is_aligned(ty, member, layout, phase)?;
+            if let Some((previous, layout)) = previous.replace((member, layout)) {
+                self.follows(ty, member, previous, layout)?;
+            }
+            self.enqueue(member_type, member.offset.wrapping_add(phase.into()), matrix);
+        }
+        Ok(())
+    }
+
+    fn matrix(&mut self, ty: Type<'m>, index: u32, decorations: MemberDecorations<'m>) -> Check {
+        let member = ty.member(index);
+        let Some(matrix) = member.contains(Contents::MATRIX).then(|| member.without_arrays()).filter(|leaf| leaf.is_matrix()) else {
+            return Ok(());
+        };
+        let layout = decorations.matrix();
+        let smallest = self.layouts.matrix_stride(matrix, layout.row_major);
+        ensure!(decorations.majorness.is_some(), MISSING, ty, "{} needs a RowMajor or ColMajor decoration", name(ty, index));
+        ensure!(
+            decorations.matrix_stride.is_some(),
+            MISSING, ty, "{} needs a MatrixStride decoration", name(ty, index);
+            .help(format!("it fits a stride of {smallest}"))
+        );
+        let (stride, alignment) = (u64::from(layout.stride), self.layouts.of(matrix, layout).alignment);
+        ensure!(
+            layout.stride >= smallest && stride.is_multiple_of(alignment),
+            STRIDE, decorations.matrix_stride,
+            "the matrix stride of {} must be a multiple of {alignment} and at least {smallest}, but is {stride}", name(ty, index);
+            .related(ty, "the structure").related(matrix, "the matrix")
+        );
+        Ok(())
+    }
+
+    fn is_aligned(&self, ty: Type<'m>, member: &Member<'m>, layout: Layout, phase: u8) -> Check {
+        let (Member { index, offset, decorations }, member_type) = (*member, ty.member(member.index));
+        let alignment = layout.alignment;
+        ensure!(
+            offset.is_multiple_of(alignment),
+            OFFSET, decorations.offset, "the offset of {} must be a multiple of {alignment}, but is {offset}", name(ty, index);
+            .related(ty, "the structure").vuid(descriptor_vuid(member_type))
+        );
+        let start = offset.wrapping_add(phase.into()) % 16;
+        ensure!(
+            !(member_type.is_vector() && self.layouts.limits_straddling() && improperly_straddles(start, layout.size)),
+            STRADDLE, decorations.offset,
+            "{} starts {start} bytes after a 16-byte boundary, so its {} bytes cross the next one", name(ty, index), layout.size;
+            .related(ty, "the structure")
+        );
+        Ok(())
+    }
+
+    fn follows(&self, ty: Type<'m>, member: &Member<'m>, previous: &Member<'m>, layout: Layout) -> Check {
+        let (offset, previous_type) = (member.offset, ty.member(previous.index));
+        ensure!(
+            !previous_type.is_runtime_array(),
+            RUNTIME_ARRAY, member.decorations.offset,
+            "{} is at offset {offset}, but the runtime array at offset {} has no end", name(ty, member.index), previous.offset;
+            .related(ty, "the structure").related(previous.decorations.offset, "the runtime array's offset")
+        );
+        let end = previous.offset.saturating_add(self.layouts.reserved_size(previous_type, layout));
+        ensure!(
+            offset >= end,
+            OVERLAP, member.decorations.offset,
+            "{} is at offset {offset}, but member {} {} up to offset {end}", name(ty, member.index), previous.index,
+            if offset - previous.offset < layout.size { "takes the bytes" } else { "is padded" };
+            .related(ty, "the structure").related(previous.decorations.offset, "the other member's offset")
+        );
+        Ok(())
+    }
+}
+
+#[cold]
+fn name(structure: Type<'_>, index: u32) -> String {
+    let ty = structure.member(index);
+    match structure.member_name(index).filter(|name| !name.is_empty()) {
+        Some(name) => format!("member {index} ({name}: {ty}) of {structure}"),
+        None => format!("member {index} ({ty}) of {structure}"),
+    }
+}
+
+fn descriptor_vuid(ty: Type<'_>) -> Option<&'static str> {
+    Some(match ty.opcode() {
+        Op::TypeSampler => "11476",
+        Op::TypeImage => "11477",
+        Op::TypeBufferEXT => "11478",
+        Op::TypeAccelerationStructureKHR => "11479",
+        Op::TypeTensorARM => "11480",
+        _ => return None,
+    })
+}
