@@ -14,6 +14,8 @@ impl Module {
     pub fn fresh_id(&mut self) -> Id {
         let id = Id(self.header.bound.max(1));
         self.header.bound = id.0.checked_add(1).expect("the module has no ids left");
+        // The table stays an array only if it grows with the ids, also past those that are never defined.
+        let _ = &mut self.ids[id];
         id
     }
 
@@ -100,14 +102,25 @@ impl Module {
 
     /// Gives an instruction another opcode and other words. It keeps its handle and its place.
     pub fn replace(&mut self, inst: Inst, opcode: Op, words: &[u32]) -> Result<(), Fault> {
+        self.replace_parts(inst, opcode, &[], words)
+    }
+
+    /// As [`Module::replace`], but the result and its type stay.
+    pub fn replace_inputs(&mut self, inst: Inst, opcode: Op, inputs: &[u32]) -> Result<(), Fault> {
+        let old = self.inst(inst);
+        let (results, count) = ([old.word(0), old.word(1)], old.first_input());
+        self.replace_parts(inst, opcode, &results[..count], inputs)
+    }
+
+    fn replace_parts(&mut self, inst: Inst, opcode: Op, results: &[u32], inputs: &[u32]) -> Result<(), Fault> {
         let old = self.inst(inst);
         let (old_opcode, parent) = (old.opcode(), old.data.parent);
         let changes_structure = (is_structural(opcode) || is_structural(old_opcode))
-            && (opcode != old_opcode || opcode == Op::Label && words != old.words());
+            && (opcode != old_opcode || opcode == Op::Label && [results, inputs].concat() != old.words());
         if changes_structure || parent == Parent::Module && opcode.section() != old_opcode.section() {
             return Err(Fault::Misplaced(opcode));
         }
-        let (start, end) = self.encode(opcode, &[], words, Some(inst))?;
+        let (start, end) = self.encode(opcode, results, inputs, Some(inst))?;
         self.detach(inst);
         let data = &mut self.insts[inst];
         (data.start, data.length, data.opcode) = (start as u32, (end - start) as u16, opcode);

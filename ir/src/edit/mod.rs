@@ -8,9 +8,10 @@ mod compact;
 mod cursor;
 mod instructions;
 mod intern;
+mod markers;
 mod order;
 mod structure;
 
 pub(crate) use intern::Interner;
-pub use {blocks::*, clone::*, compact::*, cursor::*};
+pub use {clone::Copier, cursor::Cursor};
 pub use {instructions::is_annotation_target, order::At};
