@@ -137,19 +137,14 @@ pub fn unmet(module: &Module) -> Vec<Requirement<'_>> {
 }
 
 /// Whether an instruction with this opcode can ask for something even if none of its operands is an enumerant.
+/// What an extended instruction asks for is left out.
 pub const fn is_gated(opcode: Op) -> bool {
     let Some(row) = opcode.row() else { return false };
     let listed = &Op::all()[row].availability;
     !matches!(listed, Availability { since: Some(Version { minor: 0, .. }), until: None, capabilities: [], .. })
         || matches!(
             opcode,
-            Op::TypeInt
-                | Op::TypeFloat
-                | Op::TypeVector
-                | Op::SpecConstantOp
-                | Op::Extension
-                | Op::ExtInstImport
-                | Op::ExtInst
+            Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::SpecConstantOp | Op::Extension | Op::ExtInstImport
         )
 }
 

@@ -69,6 +69,8 @@ impl Gates {
             None => error!(*rule, requirement.inst, "{requirement}"),
         };
         error.help = help;
-        cx.report(Err(error.vuid(matches!(requirement.feature, Feature::Vector(_)).then_some("12295"))));
+        let failure = Err(error.vuid(matches!(requirement.feature, Feature::Vector(_)).then_some("12295")));
+        // A reserved instruction has no meaning that later rules could check.
+        if *rule == RESERVED { cx.report_fatal(failure) } else { cx.report(failure) }
     }
 }

@@ -5,6 +5,7 @@ use super::debug::only_describes;
 use super::ids::describe;
 use super::opcodes::function_operands;
 use crate::rules::prelude::*;
+use spirea_ir::analysis::provenance::is_logical;
 
 rules! {
     TYPE = "function/type", "OpFunction", "A function has a function type, and that type's return type as its result type.";
@@ -120,19 +121,18 @@ fn call<'m>(cx: &Context<'m>, inst: view::FunctionCall<'m>) -> Check {
         ARGUMENTS, *inst, "{callee} takes {}, but the call has {given}", counted(ty.count(), "argument"); .related(*function, "the function")
     );
     let logical =
-        matches!(cx.module.addressing_model(), AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
-            && !cx.options.relaxes_logical_pointers();
+        |ty: Type<'m>| ty.storage_class().filter(|_| is_logical(ty) && !cx.options.relaxes_logical_pointers());
     for (argument, wanted) in inst.arguments().zip(ty.members()) {
         ensure!(
             argument.ty() == wanted || cx.options.before_hlsl_legalization && pointees_match(argument.ty(), wanted),
             ARGUMENTS, argument, "{callee} takes {wanted} here, but {argument} is {}", argument.ty();
             .related(argument.def(), "defined here").related(*function, "the function")
         );
-        if let Some(class) = wanted.storage_class().filter(|_| logical) {
+        if let Some(class) = logical(wanted) {
             pointer_argument(cx, argument, class)?;
         }
     }
-    inst.ty().storage_class().filter(|_| logical).map_or(Ok(()), |class| pointer_result(cx, *inst, class))
+    logical(inst.ty()).map_or(Ok(()), |class| pointer_result(cx, *inst, class))
 }
 
 /// The capability that lets pointers into the storage class vary.
@@ -148,7 +148,7 @@ fn pointer_argument<'m>(cx: &Context<'m>, argument: IdRef<'m>, class: StorageCla
     use StorageClass as S;
     let whole = matches!(argument.opcode(), Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter);
     let problem = match class {
-        S::UniformConstant | S::PhysicalStorageBuffer => return Ok(()),
+        S::UniformConstant => return Ok(()),
         S::Function | S::Private | S::Workgroup | S::AtomicCounter | S::TileImageEXT => {
             if whole {
                 return Ok(());
@@ -169,19 +169,14 @@ fn pointer_argument<'m>(cx: &Context<'m>, argument: IdRef<'m>, class: StorageCla
 }
 
 fn pointer_result<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: StorageClass) -> Check {
-    match variable_pointers(class) {
-        Some(needed) => ensure!(
-            cx.has(needed),
-            POINTER_RESULT, inst.result_type(), "a call that returns a pointer into {class} needs the {needed} capability";
-            .help(format!("declare `OpCapability {needed}`"))
-        ),
-        None => ensure!(
-            class == StorageClass::PhysicalStorageBuffer,
-            POINTER_RESULT,
-            inst.result_type(),
-            "with logical addressing no call can return a pointer into {class}"
-        ),
-    }
+    let Some(needed) = variable_pointers(class) else {
+        fail!(POINTER_RESULT, inst.result_type(), "with logical addressing no call can return a pointer into {class}");
+    };
+    ensure!(
+        cx.has(needed),
+        POINTER_RESULT, inst.result_type(), "a call that returns a pointer into {class} needs the {needed} capability";
+        .help(format!("declare `OpCapability {needed}`"))
+    );
     Ok(())
 }
 

@@ -55,12 +55,9 @@ impl Traits {
     pub fn of(inst: InstRef<'_>) -> Self {
         let traits = Self::of_opcode(inst.opcode());
         match inst.ext() {
-            Some((set, _)) if set.is_non_semantic() || set.is_debug_info() => Self {
-                gated: inst.opcode() != Op::ExtInst,
-                non_semantic: set.is_non_semantic(),
-                untyped: Positions::ALL,
-                ..traits
-            },
+            Some((set, _)) if set.is_non_semantic() || set.is_debug_info() => {
+                Self { non_semantic: set.is_non_semantic(), untyped: Positions::ALL, ..traits }
+            }
             _ => traits,
         }
     }

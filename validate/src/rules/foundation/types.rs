@@ -14,7 +14,6 @@ rules! {
     LENGTH = "type/length", "OpTypeArray", "The length of an array or a vector is an integer constant of at least 1.";
     RUNTIME_ARRAY = "type/runtime-array", "Vulkan: Standalone SPIR-V Validation", "In Vulkan a runtime array is no array's element, and in a structure it is the last member of a block.", "VUID-StandaloneSpirv-OpTypeRuntimeArray-04680";
     OPAQUE_MEMBER = "type/opaque-member", "Vulkan: Standalone SPIR-V Validation", "In Vulkan a structure holds no images or samplers.", "VUID-StandaloneSpirv-None-04667", "VUID-StandaloneSpirv-DescriptorHeapEXT-11482";
-    STORAGE_CLASS = "type/storage-class", "Vulkan: Standalone SPIR-V Validation", "A pointer's storage class is one that Vulkan has.", "VUID-StandaloneSpirv-None-04643";
     UNTYPED_POINTER = "type/untyped-pointer", "Vulkan: Standalone SPIR-V Validation", "In Vulkan an untyped pointer points into memory with an explicit layout.", "VUID-StandaloneSpirv-OpTypeUntypedPointerKHR-11417";
     FORWARD_POINTER = "type/forward-pointer", "OpTypeForwardPointer", "A forward pointer announces a later pointer to a structure, in the same storage class; in Vulkan, PhysicalStorageBuffer.", "VUID-StandaloneSpirv-OpTypeForwardPointer-04711";
     FUNCTION_TYPE_USE = "type/function-type-use", "OpTypeFunction", "A function type is used only as the type of a function.";
@@ -33,7 +32,7 @@ pub(super) const FAMILY: Family = Family {
         TypeArray | TypeRuntimeArray => array,
         TypeNodePayloadArrayAMDX => |_, inst: view::TypeNodePayloadArrayAMDX<'_>| data(inst.payload_type(), "a payload").map(drop),
         TypeStruct => structure,
-        TypePointer => pointer,
+        TypePointer => |_, inst: view::TypePointer<'_>| any_type(inst.type_(), "a pointer's pointee").map(drop),
         TypeUntypedPointerKHR => untyped_pointer,
         TypeForwardPointer => forward_pointer,
         TypeFunction => function,
@@ -218,16 +217,6 @@ fn opaque_member<'m>(cx: &Context<'m>, member: IdRef<'m>) -> Check {
         OPAQUE_MEMBER, member, "in Vulkan a structure cannot have a member of type {}", member.as_type();
         .vuid(if heap { "11482" } else { "04667" }).help("make it a variable of its own; legalization does that for HLSL")
     );
-    Ok(())
-}
-
-fn pointer<'m>(cx: &Context<'m>, inst: view::TypePointer<'m>) -> Check {
-    use StorageClass as S;
-    any_type(inst.type_(), "a pointer's pointee")?;
-    let class = inst.storage_class();
-    let elsewhere =
-        [S::CrossWorkgroup, S::Generic, S::AtomicCounter, S::CodeSectionINTEL, S::DeviceOnlyALTERA, S::HostOnlyALTERA];
-    ensure!(!(cx.vulkan && elsewhere.contains(&class)), STORAGE_CLASS, *inst, "Vulkan has no {class} storage class");
     Ok(())
 }
 
