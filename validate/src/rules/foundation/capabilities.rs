@@ -35,8 +35,8 @@ impl Gates {
         });
         // Vulkan has rounding modes only for conversions into 16-bit storage.
         if cx.vulkan
-            && inst.tags().last().is_some_and(|tag| tag.kind == OperandKind::FPRoundingMode)
-            && inst.opcode().section() == Section::Annotations
+            && let [.., decoration, mode] = inst.tags()
+            && (decoration.kind, mode.kind) == (OperandKind::Decoration, OperandKind::FPRoundingMode)
             && !SIXTEEN_BIT_STORAGE.is_met(cx.module)
         {
             let feature = Feature::Enumerant(OperandKind::Decoration, Decoration::FPRoundingMode.0);
