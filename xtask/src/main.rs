@@ -1,16 +1,20 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
+mod bench;
 mod generate;
+mod process;
 
 use clap::Parser;
 
 #[derive(Parser)]
 enum Task {
     Generate(generate::Arguments),
+    Bench(bench::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Generate(arguments) => generate::run(&arguments),
+        Task::Bench(arguments) => bench::run(&arguments),
     }
 }

@@ -193,7 +193,7 @@ fn report<'m>(
     mut node: NodeIndex,
     arrivals: &[Option<Arrival<'m>>],
 ) {
-    const CALLS_SHOWN: usize = 8;
+    const CALLS_SHOWN: usize = 6;
     let graph = cx.call_graph().graph();
     let mut calls = Vec::new();
     while let Some(Arrival::Call(edge)) = arrivals[node.index()] {
@@ -212,7 +212,10 @@ fn report<'m>(
             inst, "{subject} is only for {}, but the {model} entry point \"{name}\" reaches it", limit.stages
         ),
     };
-    error = error.related(entry, "the entry point");
+    error = error.related(entry, "the entry point").related(entry.function(), "its function");
+    if !calls.is_empty() {
+        error = error.related(inst.function(), "the function that has the instruction");
+    }
     for (call, callee) in calls.into_iter().rev().take(CALLS_SHOWN) {
         error = error.related(call, format!("calls {callee}"));
     }
