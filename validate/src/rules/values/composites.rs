@@ -85,7 +85,8 @@ fn construct(cx: &Context<'_>, inst: view::CompositeConstruct<'_>) -> Check {
     };
     ensure!(
         may_equal(wanted, Some(constituents.len() as u64)),
-        CONSTITUENTS, inst, "the number of constituents must be {} to build {ty}, but is {}", wanted.unwrap_or(0), constituents.len();
+        CONSTITUENTS, inst, "the number of constituents must be {} to build {ty}, but is {}",
+        wanted.unwrap_or(0), constituents.len();
         .related(ty, "the result type")
     );
     for (constituent, index) in constituents.zip(0..) {
@@ -151,7 +152,8 @@ fn replicate<'m>(cx: &Context<'m>, inst: view::CompositeConstructReplicateEXT<'m
         let find = || ty.members().find(|&member| member != ty.member(0));
         if let Some(odd) = *odd_members.entry(ty.id()).or_insert_with(find) {
             fail!(
-                CONSTITUENTS, inst.result_type(), "one value cannot fill {ty}, which has members of both {} and {odd}", ty.member(0);
+                CONSTITUENTS, inst.result_type(),
+                "one value cannot fill {ty}, which has members of both {} and {odd}", ty.member(0);
                 .related(ty, "the result type")
             );
         }
@@ -183,7 +185,8 @@ fn indexed<'m>(inst: InstRef<'m>, composite: IdRef<'m>, indexes: &[u32]) -> Chec
         // Any other composite with a count of 0 has a size that is not known yet.
         ensure!(
             index < ty.count() || (ty.count() == 0 && !ty.is_struct()),
-            INDEXES, trailing(inst, indexes, at), "index {index} is out of bounds: {ty} has {} parts, counted from 0", ty.count();
+            INDEXES, trailing(inst, indexes, at),
+            "index {index} is out of bounds: {ty} has {} parts, counted from 0", ty.count();
             .related(ty, "the type that it indexes")
         );
         ty = ty.part(index);

@@ -178,7 +178,10 @@ fn per_element(_: &Context<'_>, inst: view::CooperativeMatrixPerElementOpEXT<'_>
 fn element_function<'m>(inst: InstRef<'m>, id: IdRef<'m>, parameters: usize) -> Check<Type<'m>> {
     let (title, element) = (inst.title(), inst.ty().scalar());
     let Some(function) = id.cast::<view::Function>() else {
-        fail!(FUNCTION, id, "{title} needs a function, but {id} comes from {}", id.opcode(); .related(id.def(), "defined here"))
+        fail!(
+            FUNCTION, id, "{title} needs a function, but {id} comes from {}", id.opcode();
+            .related(id.def(), "defined here")
+        )
     };
     let signature = function.function_type().as_type();
     ensure!(

@@ -1,6 +1,7 @@
 //! Products and sums of cooperative vectors with matrices in memory.
 
 use super::prelude::*;
+use crate::rules::memory::cooperative_vector_pointer;
 
 rules! {
     TYPES = "cooperative-vector/types", "SPV_NV_cooperative_vector", "A cooperative vector instruction's result and operands have the types that its opcode works on, and a multiply's sizes and formats are constants.";
@@ -13,15 +14,8 @@ const PRODUCT: Want =
         let float = ty.scalar().is_float();
         ty.opcode() == Op::TypeVectorIdEXT && (ty.width() == 32 || (float && ty.width() == 16))
     });
-const MEMORY: Want =
-    Want::custom("a pointer to an array of numbers or vectors in a buffer or in Workgroup", |ty, _| {
-        use StorageClass as S;
-        matches!(
-            ty.storage_class(),
-            Some(S::Workgroup | S::CrossWorkgroup | S::StorageBuffer | S::PhysicalStorageBuffer)
-        ) && ty.pointee().is_array()
-            && ty.pointee().element().is(Class::SCALAR_OR_VECTOR, Class::NUMBER)
-    });
+/// `cooperative_vector_pointer` checks this operand.
+const MEMORY: Want = ANY;
 const OFFSET: Want = INT.bits(&[32, 64]);
 const SETTING: Want = INT32.constant();
 const TRANSPOSE: Want = BOOL.constant();
@@ -31,22 +25,31 @@ pub(super) const FAMILY: Family = Family {
     on_instruction: signatures! {
         check(TYPES);
         CooperativeVectorMatrixMulNV:
-            (VECTOR, SETTING, MEMORY, OFFSET, SETTING, SETTING, SETTING, SETTING, TRANSPOSE) -> PRODUCT
-            => |_, inst: view::CooperativeVectorMatrixMulNV<'_>| dimensions(inst, inst.m(), inst.k());
+            (VECTOR, SETTING, MEMORY, OFFSET, SETTING, SETTING, SETTING, SETTING, TRANSPOSE) -> PRODUCT => multiply;
         CooperativeVectorMatrixMulAddNV:
-            (VECTOR, SETTING, MEMORY, OFFSET, SETTING, MEMORY, OFFSET, SETTING, SETTING, SETTING, SETTING, TRANSPOSE) -> PRODUCT
-            => |_, inst: view::CooperativeVectorMatrixMulAddNV<'_>| {
-                dimensions(view::CooperativeVectorMatrixMulNV(*inst), inst.m(), inst.k())
-            };
+            (VECTOR, SETTING, MEMORY, OFFSET, SETTING, MEMORY, OFFSET, SETTING, SETTING, SETTING, SETTING, TRANSPOSE)
+            -> PRODUCT => multiply;
         CooperativeVectorOuterProductAccumulateNV:
-            (MEMORY, OFFSET, VECTOR, VECTOR.scalar_of(Subject::Operand(2)), INT32, INT32, INT32);
-        CooperativeVectorReduceSumAccumulateNV: (MEMORY, OFFSET, VECTOR);
+            (MEMORY, OFFSET, VECTOR, VECTOR.scalar_of(Subject::Operand(2)), INT32, INT32, INT32) => accumulate;
+        CooperativeVectorReduceSumAccumulateNV: (MEMORY, OFFSET, VECTOR) => accumulate;
     },
     ..Family::EMPTY
 };
 
-/// Both multiplies start with the same operands.
-fn dimensions(inst: view::CooperativeVectorMatrixMulNV<'_>, m: IdRef<'_>, k: IdRef<'_>) -> Check {
+fn accumulate<'m>(cx: &Context<'m>, inst: view::CooperativeVectorReduceSumAccumulateNV<'m>) -> Check {
+    cooperative_vector_pointer(cx, *inst, inst.pointer())
+}
+
+fn multiply<'m>(cx: &Context<'m>, inst: view::CooperativeVectorMatrixMulNV<'m>) -> Check {
+    cooperative_vector_pointer(cx, *inst, inst.matrix())?;
+    // A bias comes between the matrix and its size.
+    let (m, k) = match inst.cast::<view::CooperativeVectorMatrixMulAddNV>() {
+        Some(biased) => {
+            cooperative_vector_pointer(cx, *inst, biased.bias())?;
+            (biased.m(), biased.k())
+        }
+        None => (inst.m(), inst.k()),
+    };
     must_be!(
         may_equal(fixed_count(inst.ty()), m.const_u64()),
         DIMENSIONS,

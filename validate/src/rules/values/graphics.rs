@@ -19,7 +19,9 @@ const TASK_PAYLOAD: Want = variable(Want::custom("a pointer into TaskPayloadWork
     ty.storage_class() == Some(StorageClass::TaskPayloadWorkgroupEXT)
 }));
 
-const WITH_DERIVATIVES: Stages = Stages::any(&[Stages::FRAGMENT, Stages::COMPUTE, Stages::MESH_EXT, Stages::TASK_EXT]);
+/// The stages that can have derivatives.
+pub(in crate::rules) const WITH_DERIVATIVES: Stages =
+    Stages::any(&[Stages::FRAGMENT, Stages::COMPUTE, Stages::MESH_EXT, Stages::TASK_EXT]);
 static DERIVATIVES: Limit = Limit::new(&DERIVATIVE_STAGE, "", WITH_DERIVATIVES);
 static GROUPED_DERIVATIVES: Limit = Limit::new(&DERIVATIVE_STAGE, "", WITH_DERIVATIVES)
     .needs(has_neighbors, "a DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR execution mode");
@@ -46,7 +48,8 @@ pub(super) const FAMILY: Family = Family {
     ..Family::EMPTY
 };
 
-fn has_neighbors(entry: EntryPoint<'_>) -> bool {
+/// Whether the entry point's invocations form the groups that derivatives are taken over.
+pub(in crate::rules) fn has_neighbors(entry: EntryPoint<'_>) -> bool {
     entry.model() == ExecutionModel::Fragment
         || entry.has_mode(ExecutionMode::DerivativeGroupQuadsKHR)
         || entry.has_mode(ExecutionMode::DerivativeGroupLinearKHR)

@@ -84,7 +84,8 @@ pub(super) const FAMILY: Family = Family {
             OBJECT, SCENE, INT32, UINT32, UINT32, UINT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, PAYLOAD, INT32, INT32
         ) => reorder;
         HitObjectTraceMotionReorderExecuteEXT: (
-            OBJECT, SCENE, INT32, UINT32, UINT32, UINT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32, PAYLOAD, INT32, INT32
+            OBJECT, SCENE, INT32, UINT32, UINT32, UINT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32, PAYLOAD,
+            INT32, INT32
         ) => reorder;
     },
     ..Family::EMPTY

@@ -46,8 +46,9 @@ fn abort<'m>(cx: &Context<'m>, inst: view::AbortKHR<'m>) -> Check {
     const ABSTRACT: Contents = Contents::OPAQUE.or(Contents::BOOL).or(Contents::VOID).or(Contents::COOPERATIVE_MATRIX);
     let (id, ty) = (inst.message_type(), inst.message_type().as_type());
     let physical = matches!(cx.module.addressing_model(), AddressingModel::Physical32 | AddressingModel::Physical64);
+    let forbidden = if physical { ABSTRACT } else { ABSTRACT | Contents::OTHER_POINTER };
     ensure!(
-        ty.exists() && ty.opcode() != Op::TypeFunction && !ty.contains(ABSTRACT) && (physical || !ty.contains(Contents::OTHER_POINTER)),
+        ty.exists() && ty.opcode() != Op::TypeFunction && !ty.contains(forbidden),
         ABORT, id, "the Message Type of OpAbortKHR must be a type made of numbers and physical pointers, which {id} is not";
         .related(id.def(), "defined here")
     );

@@ -24,6 +24,7 @@ mod shapes;
 mod tensors;
 
 use crate::rules::prelude::*;
+pub(super) use graphics::{WITH_DERIVATIVES, has_neighbors};
 use std::cell::RefCell;
 
 pub(super) const FAMILIES: &[Family] = &[
