@@ -4,6 +4,8 @@
 mod cases;
 
 use pretty_assertions::assert_eq;
+use spirea_ir::Module;
+use spirea_ir::spec::{TargetEnv, Version};
 use spirea_validate::{Rule, validate};
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -28,7 +30,11 @@ fn each_case_gets_exactly_its_noted_errors() {
 
 #[test]
 fn each_rule_has_a_case() {
-    let tested: BTreeSet<String> = all_cases().into_iter().flat_map(|case| case.expected).map(|(_, rule)| rule).collect();
+    let mut tested: BTreeSet<String> =
+        all_cases().into_iter().flat_map(|case| case.expected).map(|(_, rule)| rule).collect();
+    // Assembly cannot give a module a version that its environment lacks.
+    let too_new = validate(&Module::new(Version::V1_6), &TargetEnv::VULKAN_1_0.into());
+    tested.extend(too_new.errors().map(|error| error.rule.name.to_owned()));
     let untested: Vec<_> = Rule::all().map(|rule| rule.name).filter(|&name| !tested.contains(name)).collect();
     assert_eq!(untested.join(" "), "");
 }

@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
 mod bench;
+mod execute;
 mod generate;
 mod process;
 
@@ -10,11 +11,13 @@ use clap::Parser;
 enum Task {
     Generate(generate::Arguments),
     Bench(bench::Arguments),
+    Execute(execute::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Generate(arguments) => generate::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
+        Task::Execute(arguments) => execute::run(&arguments),
     }
 }

@@ -176,7 +176,7 @@ macro_rules! operand_kinds {
 
             /// The kind's enumerants, sorted by value; none unless it is an enumeration or a mask.
             #[inline]
-            pub fn enumerants(self) -> &'static [EnumerantInfo] {
+            pub const fn enumerants(self) -> &'static [EnumerantInfo] {
                 match self { Self::Opaque => &[], $(Self::$kind => $table),* }
             }
         }
@@ -207,7 +207,7 @@ macro_rules! sets {
 
             /// The set's instructions, sorted by opcode.
             #[inline]
-            pub fn instructions(self) -> &'static [InstructionInfo] {
+            pub const fn instructions(self) -> &'static [InstructionInfo] {
                 match self { Self::Unknown | Self::UnknownNonSemantic => &[], $(Self::$set => $table),* }
             }
         }

@@ -42,7 +42,8 @@ pub fn in_group(folder: &Path) -> Vec<Case> {
         let text = fs::read_to_string(&path).unwrap();
         let variants: BTreeSet<_> = text.lines().filter_map(conditional).flat_map(|(list, _)| names(list)).collect();
         let file = path.file_stem().unwrap().display();
-        cases.extend([""].into_iter().chain(variants).map(|variant| case(format!("{file}[{variant}]"), &text, variant)));
+        cases
+            .extend([""].into_iter().chain(variants).map(|variant| case(format!("{file}[{variant}]"), &text, variant)));
     }
     cases
 }
@@ -61,7 +62,9 @@ fn note<'a>(line: &'a str, marker: &str) -> Option<&'a str> {
 
 fn case(name: String, text: &str, variant: &str) -> Case {
     let lists = |list| names(list).any(|name| name == variant);
-    let lines = text.lines().filter_map(|line| conditional(line).map_or(Some(line), |(list, rest)| lists(list).then_some(rest)));
+    let lines = text
+        .lines()
+        .filter_map(|line| conditional(line).map_or(Some(line), |(list, rest)| lists(list).then_some(rest)));
     let mut case = Case { name, text: String::new(), options: Options::default(), expected: BTreeSet::new() };
     let mut index = 0;
     for line in lines.map(str::trim).filter(|line| !note(line, "; unless:").is_some_and(lists)) {

@@ -19,7 +19,8 @@ pub fn run(rounds: u32) -> Result<()> {
     let times = race(rounds, instructions, [&mut || drop(black_box(ours())), &mut || drop(black_box(theirs()))]);
     row("Build and write", &format!("1 of {instructions} instructions"), "rspirv", times, "ns/instruction");
 
-    let [few, many] = [10_000, 100_000].map(|count| (0..rounds).map(|_| time_for_each_type(count)).fold(f64::MAX, f64::min));
+    let [few, many] =
+        [10_000, 100_000].map(|count| (0..rounds).map(|_| time_for_each_type(count)).fold(f64::MAX, f64::min));
     row("Intern distinct types", "100,000", "10,000 of them", [many, few], "ns/type");
     Ok(())
 }

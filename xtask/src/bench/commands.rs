@@ -63,7 +63,13 @@ pub fn run(samples: &[Sample], reference: &Path, rounds: u32) -> Result<()> {
     let largest = samples.iter().max_by_key(|sample| sample.bytes()).context("there is no module")?;
     let path = tools.save("largest.spv", largest)?;
     let [ours, theirs] = tools.pair("val", &path, &["--target-env", largest.env.name()]);
-    row("`val`, peak memory", &title(largest), "spirv-val", [peak_memory(&ours)?, peak_memory(&theirs)?].map(|bytes| bytes as f64 / 1e6), "MB");
+    row(
+        "`val`, peak memory",
+        &title(largest),
+        "spirv-val",
+        [peak_memory(&ours)?, peak_memory(&theirs)?].map(|bytes| bytes as f64 / 1e6),
+        "MB",
+    );
     row("`dis`", &title(largest), "spirv-dis", race(rounds, tools.pair("dis", &path, &[]))?, "ms");
     let [ours, _] = tools.pair("dis", &path, &[]);
     let mut peer = Command::new("rspirv2-dis");
@@ -77,7 +83,13 @@ pub fn run(samples: &[Sample], reference: &Path, rounds: u32) -> Result<()> {
     small.sort_by_key(|sample| sample.bytes());
     let Some(median) = small.get(small.len() / 2) else { return Ok(()) };
     let pair = tools.pair("val", &tools.save("one.spv", median)?, &["--target-env", median.env.name()]);
-    row("`val`", &format!("the median small one, {} bytes", median.bytes()), "spirv-val", race(rounds * 40, pair)?, "ms");
+    row(
+        "`val`",
+        &format!("the median small one, {} bytes", median.bytes()),
+        "spirv-val",
+        race(rounds * 40, pair)?,
+        "ms",
+    );
 
     let folder = tools.scratch.path().join("folder");
     fs::create_dir(&folder)?;
@@ -87,7 +99,13 @@ pub fn run(samples: &[Sample], reference: &Path, rounds: u32) -> Result<()> {
     for jobs in ["1", "2"] {
         let mut pair = tools.pair("val", &folder, &[]);
         pair[0].args(["--jobs", jobs]);
-        row(&format!("`val --jobs {jobs}`"), &format!("a folder of {} small", small.len()), "spirv-val", race(rounds, pair)?, "ms");
+        row(
+            &format!("`val --jobs {jobs}`"),
+            &format!("a folder of {} small", small.len()),
+            "spirv-val",
+            race(rounds, pair)?,
+            "ms",
+        );
     }
     Ok(())
 }

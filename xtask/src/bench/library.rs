@@ -37,7 +37,9 @@ pub fn run(work: Work, samples: &[Sample], reference: &Reference, rounds: u32) -
             ),
             Work::Write => group.time(
                 "rspirv",
-                |sample| io::read_words(&sample.words).ok().and_then(edited).zip(rspirv::dr::load_words(&sample.words).ok()),
+                |sample| {
+                    io::read_words(&sample.words).ok().and_then(edited).zip(rspirv::dr::load_words(&sample.words).ok())
+                },
                 |_, (module, _)| !black_box(io::write_words(module)).is_empty(),
                 |_, (_, module)| !black_box(module.assemble()).is_empty(),
             ),
@@ -50,7 +52,10 @@ pub fn run(work: Work, samples: &[Sample], reference: &Reference, rounds: u32) -
             _ => group.time(
                 "SPIRV-Tools",
                 text,
-                |sample, text| io::assemble(text.as_bytes(), &AssembleOptions { env: Some(sample.env), ..Default::default() }).is_ok(),
+                |sample, text| {
+                    io::assemble(text.as_bytes(), &AssembleOptions { env: Some(sample.env), ..Default::default() })
+                        .is_ok()
+                },
                 |sample, text| reference.assemble(text.as_bytes(), sample.env),
             ),
         }
@@ -67,13 +72,21 @@ struct Group<'a> {
 
 impl Group<'_> {
     /// Times both sides on the samples on which both succeed.
-    fn time<T>(&self, peer: &str, prepare: impl Fn(&Sample) -> Option<T>, ours: impl Fn(&Sample, &T) -> bool, theirs: impl Fn(&Sample, &T) -> bool) {
+    fn time<T>(
+        &self,
+        peer: &str,
+        prepare: impl Fn(&Sample) -> Option<T>,
+        ours: impl Fn(&Sample, &T) -> bool,
+        theirs: impl Fn(&Sample, &T) -> bool,
+    ) {
         let prepared = self.samples.iter().filter_map(|&sample| Some((sample, prepare(sample)?)));
         let inputs: Vec<_> = prepared.filter(|(sample, input)| ours(sample, input) && theirs(sample, input)).collect();
         if inputs.is_empty() {
             return;
         }
-        let each = |side: &dyn Fn(&Sample, &T) -> bool| inputs.iter().for_each(|(sample, input)| assert!(side(sample, black_box(input))));
+        let each = |side: &dyn Fn(&Sample, &T) -> bool| {
+            inputs.iter().for_each(|(sample, input)| assert!(side(sample, black_box(input))))
+        };
         let instructions = inputs.iter().map(|(sample, _)| sample.instructions).sum();
         let times = race(self.rounds, instructions, [&mut || each(&ours), &mut || each(&theirs)]);
         row(&format!("{:?}", self.work), &format!("{} {}", inputs.len(), self.name), peer, times, "ns/instruction");

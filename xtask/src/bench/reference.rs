@@ -63,7 +63,8 @@ impl Reference {
     pub fn validate(&self, words: &[u32], env: TargetEnv) -> bool {
         let mut diagnostic = null_mut();
         unsafe {
-            let code = (self.validate)(self.context(env), self.options, &Slice(words.as_ptr(), words.len()), &mut diagnostic);
+            let code =
+                (self.validate)(self.context(env), self.options, &Slice(words.as_ptr(), words.len()), &mut diagnostic);
             (self.drop_diagnostic)(diagnostic);
             code == 0
         }
@@ -72,7 +73,14 @@ impl Reference {
     pub fn disassemble(&self, words: &[u32], env: TargetEnv) -> bool {
         let mut text = null_mut();
         unsafe {
-            let code = (self.to_text)(self.context(env), words.as_ptr(), words.len(), INDENT_AND_FRIENDLY_NAMES, &mut text, null_mut());
+            let code = (self.to_text)(
+                self.context(env),
+                words.as_ptr(),
+                words.len(),
+                INDENT_AND_FRIENDLY_NAMES,
+                &mut text,
+                null_mut(),
+            );
             (self.drop_text)(text);
             code == 0
         }

@@ -46,7 +46,13 @@ pub fn load(paths: &[PathBuf]) -> Result<Vec<Sample>> {
         let module = document.module;
         if let Some(env) = environment(&module) {
             let has_debug_info = module.instructions().any(|inst| inst.is_debug_info());
-            samples.push(Sample { path, words: spirea::io::write_words(&module), instructions: module.len(), env, has_debug_info });
+            samples.push(Sample {
+                path,
+                words: spirea::io::write_words(&module),
+                instructions: module.len(),
+                env,
+                has_debug_info,
+            });
         }
     }
     ensure!(!samples.is_empty(), "found no valid module");
