@@ -8,7 +8,6 @@ rules! {
     TYPES = "glsl/types", "GLSL.std.450", "A GLSL.std.450 instruction's result and operands have the types that it works on.";
     RESERVED = "glsl/reserved", "GLSL.std.450", "IMix is reserved, and is not used.";
     INTERPOLANT = "glsl/interpolant", "GLSL.std.450", "What is interpolated is given by a pointer to an Input of the result type.";
-    CAPABILITY = "glsl/interpolation-capability", "GLSL.std.450", "The InterpolateAt instructions need the InterpolationFunction capability.";
     STAGE = "glsl/interpolation-stage", "GLSL.std.450", "Only fragment shaders interpolate.";
 }
 
@@ -61,7 +60,7 @@ fn is_exponent(ty: Type<'_>, of: Type<'_>) -> bool {
     ty.is(Class::SCALAR_OR_VECTOR, Class::INT) && (ty.width() == 32 || narrow) && ty.count() == of.count()
 }
 
-signatures! { Glsl;
+types! { Glsl;
     Round | RoundEven | Trunc | FAbs | FSign | Floor | Ceil | Fract | Sqrt | InverseSqrt | FMin | FMax | FClamp | FMix
         | Step | SmoothStep | Fma | Normalize | FaceForward | Reflect | NMin | NMax | NClamp => FLOATS, [RESULT; 3];
     Radians | Degrees | Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh | Asinh | Acosh | Atanh | Atan2 | Pow
@@ -101,11 +100,6 @@ pub(super) fn check<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>, op: Glsl) -> 
 }
 
 fn interpolate<'m>(cx: &Context<'m>, inst: view::glsl::InterpolateAtCentroid<'m>) -> Check {
-    ensure!(
-        cx.has(Capability::InterpolationFunction),
-        CAPABILITY, *inst, "{} needs a capability", inst.title();
-        .help("declare `OpCapability InterpolationFunction`")
-    );
     cx.limit(*inst, &FRAGMENT);
     let operand = inst.interpolant();
     // HLSL passes the value, and legalization replaces it with the pointer that it was loaded from.

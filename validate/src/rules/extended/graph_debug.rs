@@ -14,7 +14,7 @@ const GRAPH: Origin = Origin::new("an OpGraphARM", |id| id.opcode() == Op::Graph
 const DEBUG_GRAPH: Origin = Origin::new("a DebugGraph", |id| id.ext_op() == Some(GraphDebug::DebugGraph));
 const TENSORS: Origin = Origin::new("a tensor or a composite of tensors", |id| {
     let (ty, is_tensor) = (id.ty(), |ty: Type<'_>| ty.opcode() == Op::TypeTensorARM);
-    is_tensor(ty) || ty.is_composite() && ty.contains(Contents::TENSOR)
+    is_tensor(ty) || is_tensor(ty.part(0)) && ty.members().all(is_tensor)
 });
 
 origins! { GraphDebug;

@@ -1,7 +1,7 @@
 //! Extended instruction sets.
 
 /// Defines `signature`, from rows of instructions, their result and their operands.
-macro_rules! signatures {
+macro_rules! types {
     ($set:ident; $($($op:ident)|+ => $result:expr, $inputs:expr;)*) => {
         fn signature(op: $set) -> Option<&'static Signature> {
             match op {

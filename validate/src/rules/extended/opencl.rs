@@ -55,7 +55,7 @@ const TO_CHARACTERS: Want = pointer_to!("an 8-bit integer, or to an array of the
     character.is_int() && character.width() == 8
 });
 
-signatures! { OpenCl;
+types! { OpenCl;
     acos | acosh | acospi | asin | asinh | asinpi | atan | atan2 | atanh | atanpi | atan2pi | cbrt | ceil | copysign
         | cos | cosh | cospi | erfc | erf | exp | exp2 | exp10 | expm1 | fabs | fdim | floor | fma | fmax | fmin | fmod
         | hypot | lgamma | log | log2 | log10 | log1p | logb | mad | maxmag | minmag | nextafter | pow | powr

@@ -66,6 +66,6 @@ fn mismatch<'m>(inst: InstRef<'m>, id: IdRef<'m>, origin: &Origin, rule: &'stati
         found += &format!(" of type {}", id.ty());
     }
     found.extend(id.const_u64().map(|value| format!(" and value {value}")));
-    error!(*rule, id, "the {name} of {} must be {}, but {id} is {found}", inst.title(), origin.description)
+    error!(*rule, id, "the {name} of {} must be {}, but {id} comes from {found}", inst.title(), origin.description)
         .related(id.def(), "defined here")
 }

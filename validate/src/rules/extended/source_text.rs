@@ -67,31 +67,35 @@ impl Sources {
         pieces.collect()
     }
 
-    /// Checks `(line, column)` pairs. Line 0 stands for no position.
     #[inline]
     fn check<'m>(&self, source: IdRef<'m>, positions: &[(Number<'m>, Number<'m>)]) -> Check {
         let mut texts = self.texts.borrow_mut();
         let pieces = texts[source.id()].get_or_insert_with(|| self.pieces(source));
-        let Some(last) = pieces.last() else { return Ok(()) };
-        let lines = last.last_line() - u64::from(last.length(last.last_line()) == 0);
-        for &((line_operand, line), (column_operand, column)) in positions {
-            if lines == 0 || line == 0 {
-                continue;
-            }
-            ensure!(
-                line <= lines,
-                POSITION, line_operand, "line {line} is past the end of the source text, whose last line is {lines}";
-                .related(source.def(), "the source")
-            );
-            let end = pieces[pieces.partition_point(|piece| piece.first_line <= line) - 1].length(line) + 1;
-            ensure!(
-                column <= end,
-                POSITION, column_operand, "column {column} is past the end of line {line}, which ends at column {end}";
-                .related(source.def(), "the source")
-            );
-        }
-        Ok(())
+        let checked = positions.iter().try_for_each(|&(line, column)| within(source, pieces, line, column));
+        // The text may be what is wrong, so it is held against one instruction only.
+        checked.inspect_err(|_| *pieces = Box::default())
     }
+}
+
+/// Line 0 stands for no position.
+#[inline]
+fn within<'m>(source: IdRef<'m>, pieces: &[Piece], (line_operand, line): Number<'m>, (column_operand, column): Number<'m>) -> Check {
+    let lines = pieces.last().map_or(0, |last| last.last_line() - u64::from(last.length(last.last_line()) == 0));
+    if lines == 0 || line == 0 {
+        return Ok(());
+    }
+    ensure!(
+        line <= lines,
+        POSITION, line_operand, "line {line} is past the end of the source text, whose last line is {lines}";
+        .related(source.def(), "the source")
+    );
+    let end = pieces[pieces.partition_point(|piece| piece.first_line <= line) - 1].length(line) + 1;
+    ensure!(
+        column <= end,
+        POSITION, column_operand, "column {column} is past the end of line {line}, which ends at column {end}";
+        .related(source.def(), "the source")
+    );
+    Ok(())
 }
 
 /// An operand and its value.

@@ -14,7 +14,7 @@ rules! {
     GATHER_MODE = "image/gather-mode", "SPV_QCOM_image_processing3", "The Mode of OpImageGatherQCOM is a gather mode whose capability is declared.";
     CAPABILITY = "image/storage-capability", "Capability", "Reading or writing some kinds of storage image, and in Vulkan one without a format, needs a capability.";
     SUBPASS_STAGE = "image/subpass-stage", "OpImageRead", "Only fragment shaders read subpass inputs.";
-    SUBPASS_COORDINATE = "image/subpass-coordinate", "Vulkan: Standalone SPIR-V Validation", "In Vulkan, a subpass input is read at the constant coordinate (0, 0).", "VUID-StandaloneSpirv-SubpassData-04660";
+    SUBPASS_COORDINATE = "image/subpass-coordinate", "Vulkan: Standalone SPIR-V Validation", "A subpass input is read at the constant coordinate (0, 0).", "VUID-StandaloneSpirv-SubpassData-04660";
 }
 
 pub(super) const FAMILY: Family = Family {
@@ -166,7 +166,7 @@ fn through_sampler<'m>(
         _ => {}
     }
     let unnormalized = matches!(opcode, Op::ImageSampleExplicitLod | Op::ImageSparseSampleExplicitLod);
-    let components = if unnormalized && cx.has(Capability::Kernel) { Class::NUMBER } else { Class::FLOAT };
+    let components = if unnormalized { Class::NUMBER } else { Class::FLOAT };
     let needed = image.axes() + u32::from(image.arrayed) + u32::from(is_projective(opcode));
     image.check_coordinate(inst.coordinate(), components, needed)?;
     operands::check(cx, &image, texel, operands)?;
@@ -252,8 +252,8 @@ fn read<'m>(cx: &Context<'m>, inst: view::ImageRead<'m>) -> Check {
     storage(cx, &image, inst.coordinate(), Capability::StorageImageReadWithoutFormat)?;
     let coordinate = inst.coordinate();
     ensure!(
-        !cx.vulkan || image.dim != Dim::SubpassData || is_origin(coordinate),
-        SUBPASS_COORDINATE, coordinate, "in Vulkan, a subpass input is read at the constant (0, 0), which {coordinate} is not";
+        image.dim != Dim::SubpassData || is_origin(coordinate),
+        SUBPASS_COORDINATE, coordinate, "a subpass input is read at the constant (0, 0), which {coordinate} is not";
         .related(coordinate.def(), "defined here")
     );
     operands::check(cx, &image, texel, inst.image_operands())
@@ -296,7 +296,7 @@ fn storage<'m>(cx: &Context<'m>, image: &Image<'m>, coordinate: IdRef<'m>, witho
     ];
     for (applies, what, capability) in needs {
         ensure!(
-            !applies || cx.has(capability),
+            !applies || cx.has(capability) || !cx.state.images.missed.borrow_mut().insert(capability),
             CAPABILITY, image.value, "{} on {what} needs a capability", image.inst.title();
             .related(image.ty, "the image type").help(format!("declare `OpCapability {capability}`"))
         );

@@ -34,7 +34,11 @@ pub(super) const FAMILIES: &[Family] = &[
 ];
 
 #[derive(Default)]
-pub(super) struct State<'m>(std::marker::PhantomData<&'m ()>);
+pub(super) struct State<'m> {
+    /// The capabilities whose absence has been reported.
+    missed: std::cell::RefCell<foldhash::HashSet<Capability>>,
+    module: std::marker::PhantomData<&'m ()>,
+}
 
 const WITH_LEVELS: &[Dim] = &[Dim::Dim1D, Dim::Dim2D, Dim::Dim3D, Dim::Cube];
 

@@ -110,7 +110,7 @@ fn check_given<'m>(
 fn limited_to(cx: &Context<'_>, opcode: Op, bit: ImageOperands, mask: ImageOperands) -> Option<&'static str> {
     let access = Access::of(opcode);
     let amd_gather = || {
-        matches!(opcode, Op::ImageGather | Op::ImageSparseGather | Op::ImageGatherQCOM)
+        matches!(opcode, Op::ImageGather | Op::ImageSparseGather )
             && cx.has(Capability::ImageGatherBiasLodAMD)
     };
     let amd_storage = || matches!(access, Access::Read | Access::Write) && cx.has(Capability::ImageReadWriteLodAMD);

@@ -4,7 +4,7 @@ use crate::rules::prelude::*;
 
 rules! {
     DECORATION = "image/processing-decoration", "SPV_QCOM_image_processing", "Weight images, and the images and samplers of block matching, are loaded from variables that are decorated for it.";
-    OTHER_USE = "image/processing-only", "SPV_QCOM_image_processing", "What is decorated for weighted sampling or block matching is used by no other image instruction.";
+    OTHER_USE = "image/processing-only", "SPV_QCOM_image_processing", "An image that is decorated for weighted sampling or block matching is used by no other image instruction.";
 }
 
 pub(super) const FAMILY: Family = Family {
@@ -29,8 +29,7 @@ pub(super) const OPCODES: [Op; 8] = [
     Op::ImageBlockMatchGatherSSDQCOM,
     Op::ImageBlockMatchGatherSADQCOM,
 ];
-const DECORATIONS: [Decoration; 3] =
-    [Decoration::WeightTextureQCOM, Decoration::BlockMatchTextureQCOM, Decoration::BlockMatchSamplerQCOM];
+const DECORATIONS: [Decoration; 2] = [Decoration::WeightTextureQCOM, Decoration::BlockMatchTextureQCOM];
 const CAPABILITIES: [Capability; 3] =
     [Capability::TextureSampleWeightedQCOM, Capability::TextureBlockMatchQCOM, Capability::TextureBlockMatch2QCOM];
 

@@ -55,8 +55,8 @@ fn consumer<'m>(cx: &Context<'m>, inst: InstRef<'m>, operand: Operand<'m>) -> Ch
 
 fn takes_sampled_image(cx: &Context<'_>, opcode: Op) -> bool {
     match opcode {
-        Op::Image | Op::ImageQueryLod | Op::ImageSampleFootprintNV | Op::CopyObject | Op::FunctionCall => true,
-        Op::Store | Op::ConvertSampledImageToUNV => cx.has(Capability::BindlessTextureNV),
+        Op::Image | Op::ImageQueryLod | Op::ImageSampleFootprintNV | Op::CopyObject  => true,
+        Op::Store => cx.has(Capability::BindlessTextureNV),
         _ => super::access::Access::of(opcode).uses_sampler() || super::processing::OPCODES.contains(&opcode),
     }
 }

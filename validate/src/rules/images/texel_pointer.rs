@@ -35,10 +35,7 @@ fn typed<'m>(cx: &Context<'m>, inst: view::ImageTexelPointer<'m>) -> Check {
 
 fn untyped<'m>(cx: &Context<'m>, inst: view::UntypedImageTexelPointerEXT<'m>) -> Check {
     let (pointer, ty) = (inst.image(), inst.image_type().as_type());
-    ensure!(
-        inst.ty().is_untyped_pointer(),
-        RESULT, inst.result_type(), "{} gives an untyped pointer, but its result type is {}", inst.title(), inst.ty()
-    );
+    
     ensure!(
         pointer.ty().is_untyped_pointer(),
         OBJECT, pointer, "{} takes an untyped pointer, but {pointer} has the type {}", inst.title(), pointer.ty();
@@ -67,7 +64,7 @@ fn texel_pointer<'m>(cx: &Context<'m>, image: &Image<'m>, coordinate: IdRef<'m>,
     if image.arrayed {
         image.require(matches!(image.dim, Dim::Dim1D | Dim::Dim2D | Dim::Cube), "an image with layers to be 1D, 2D or Cube")?;
     }
-    INT.or_vector().check(inst, coordinate, &COORDINATE)?;
+    INT.or_vector().bits(&[32]).check(inst, coordinate, &COORDINATE)?;
     let count = image.axes() + u32::from(image.arrayed && image.dim != Dim::Cube);
     ensure!(
         coordinate.ty().count() == count,
