@@ -46,7 +46,10 @@ const SIGNATURE: Origin = debug!(DebugTypeFunction);
 const INLINED_AT: Origin = debug!(DebugInlinedAt);
 const LOCAL: Origin = debug!(DebugLocalVariable);
 const EXPRESSION: Origin = debug!(DebugExpression);
-const SCOPE: Origin = Origin::new("a scope: a compilation unit, a function, a lexical block or a composite type", |id| { is!(id, DebugCompilationUnit | DebugFunction | DebugLexicalBlock | DebugTypeComposite) });
+const SCOPE: Origin =
+    Origin::new("a scope: a compilation unit, a function, a lexical block or a composite type", |id| {
+        is!(id, DebugCompilationUnit | DebugFunction | DebugLexicalBlock | DebugTypeComposite)
+    });
 const TYPE: Origin = Origin::new("a debug type", is_type);
 const GENERIC_TYPE: Origin = Origin::new("a debug type or a template parameter", is_generic_type);
 const RETURN_TYPE: Origin = Origin::new("void or a debug type", |id| id.as_type().is_void() || is_generic_type(id));
@@ -71,10 +74,9 @@ const DECLARED: Origin = Origin::new("a variable or a function parameter", |id| 
     id.opcode().is_variable() || id.opcode() == Op::FunctionParameter
 });
 const INTEGER: Origin = Origin::new("an integer scalar", |id| id.ty().is_int());
-const INDEX: Origin = Origin::new("an integer, or a debug variable of an integer type", |id| {
-    let is_computed = || id.def().is_some_and(|def| !def.is_global());
+const INDEX: Origin = Origin::new("an integer OpConstant, or a debug variable of an integer type", |id| {
     let integers = [OpenClDebugBaseTypeAttributeEncoding::Signed, OpenClDebugBaseTypeAttributeEncoding::Unsigned];
-    id.ty().is_int() && (id.opcode() == Op::Constant || is_computed())
+    id.ty().is_int() && id.opcode() == Op::Constant
         || variable_type(id).is_some_and(|(encoding, _)| integers.contains(&encoding))
 });
 /// A shader gives 0 for a runtime array.

@@ -45,11 +45,7 @@ impl Piece {
 
 impl Sources {
     fn line_lengths(&self, string: view::String<'_>) -> Rc<[u32]> {
-        let measure = || {
-            let length = |line: &[u8]| line.strip_suffix(b"\r").unwrap_or(line).len() as u32;
-            string.string().bytes().split(|&byte| byte == b'\n').map(length).collect()
-        };
-        self.strings.borrow_mut()[string.id()].get_or_insert_with(measure).clone()
+        self.strings.borrow_mut()[string.id()].get_or_insert_with(|| measure(&string.string().bytes())).clone()
     }
 
     #[cold]
@@ -77,9 +73,27 @@ impl Sources {
     }
 }
 
+/// A line ends at CR, LF or CR LF. The last length is that of the unfinished line, and may be 0.
+fn measure(text: &[u8]) -> Rc<[u32]> {
+    // The LF that belongs to a final CR may start the next string.
+    let mut text = text.strip_suffix(b"\r").unwrap_or(text);
+    let mut lengths = Vec::new();
+    while let Some(end) = text.iter().position(|byte| matches!(byte, b'\r' | b'\n')) {
+        lengths.push(end as u32);
+        text = text[end..].strip_prefix(b"\r\n").unwrap_or(&text[end + 1..]);
+    }
+    lengths.push(text.len() as u32);
+    lengths.into()
+}
+
 /// Line 0 stands for no position.
 #[inline]
-fn within<'m>(source: IdRef<'m>, pieces: &[Piece], (line_operand, line): Number<'m>, (column_operand, column): Number<'m>) -> Check {
+fn within<'m>(
+    source: IdRef<'m>,
+    pieces: &[Piece],
+    (line_operand, line): Number<'m>,
+    (column_operand, column): Number<'m>,
+) -> Check {
     let lines = pieces.last().map_or(0, |last| last.last_line() - u64::from(last.length(last.last_line()) == 0));
     if lines == 0 || line == 0 {
         return Ok(());
@@ -133,4 +147,16 @@ pub(super) fn check_range<'m>(cx: &Context<'m>, inst: shader_debug::DebugLine<'m
         from.1
     );
     cx.state.extended.sources.check(inst.source(), &[(first, from), (last, to)])
+}
+
+#[cfg(test)]
+mod tests {
+    use pretty_assertions::assert_eq;
+
+    #[test]
+    fn every_line_ending_counts_once() {
+        assert_eq!(*super::measure(b"a\nbb\r\nccc\r\rd"), [1, 2, 3, 0, 1]);
+        assert_eq!(*super::measure(b"a\r\n"), [1, 0]);
+        assert_eq!(*super::measure(b"a\r"), [1]);
+    }
 }

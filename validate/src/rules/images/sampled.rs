@@ -24,7 +24,9 @@ fn combine<'m>(cx: &Context<'m>, inst: view::SampledImage<'m>) -> Check {
     let ty = inst.ty();
     ensure!(
         ty.opcode() == Op::TypeSampledImage,
-        TYPES, inst.result_type(), "the result type of OpSampledImage must be a sampled image, but is {ty}"
+        TYPES,
+        inst.result_type(),
+        "the result type of OpSampledImage must be a sampled image, but is {ty}"
     );
     let image = Image::plain(*inst, inst.image())?;
     let same_but_for_depth = |held: ImageType<'m>| ImageType { depth: image.depth, ..held } == image.traits;
@@ -55,7 +57,8 @@ fn consumer<'m>(cx: &Context<'m>, inst: InstRef<'m>, operand: Operand<'m>) -> Ch
 
 fn takes_sampled_image(cx: &Context<'_>, opcode: Op) -> bool {
     match opcode {
-        Op::Image | Op::ImageQueryLod | Op::ImageSampleFootprintNV | Op::CopyObject  => true,
+        Op::Image | Op::ImageQueryLod | Op::ImageSampleFootprintNV | Op::CopyObject => true,
+        Op::Phi => cx.options.before_hlsl_legalization || cx.has(Capability::BindlessTextureNV),
         Op::Store => cx.has(Capability::BindlessTextureNV),
         _ => super::access::Access::of(opcode).uses_sampler() || super::processing::OPCODES.contains(&opcode),
     }
