@@ -4,6 +4,7 @@ use super::operands::{self, Operands};
 use super::{Image, TYPES};
 use crate::rules::prelude::*;
 use crate::rules::signature::{BOOL, FLOAT, INT, Signature};
+use crate::rules::values::{WITH_DERIVATIVES, has_neighbors};
 
 rules! {
     TEXEL = "image/texel-type", "Image Instructions", "A texel has the shape that the instruction gives or takes, and components of the image's Sampled Type.", "VUID-StandaloneSpirv-Result-04780";
@@ -25,8 +26,6 @@ pub(super) const FAMILY: Family = Family {
         ImageSampleDrefImplicitLod | ImageSampleDrefExplicitLod | ImageSampleProjDrefImplicitLod
             | ImageSampleProjDrefExplicitLod | ImageSparseSampleDrefImplicitLod | ImageSparseSampleDrefExplicitLod
             | ImageDrefGather | ImageSparseDrefGather => compare,
-        ImageSparseSampleProjImplicitLod | ImageSparseSampleProjExplicitLod | ImageSparseSampleProjDrefImplicitLod
-            | ImageSparseSampleProjDrefExplicitLod => reserved,
         ImageGather | ImageSparseGather => |cx, inst: view::ImageGather| gather(cx, inst, inst.image_operands()),
         ImageGatherQCOM => gather_with_mode,
         ImageFetch | ImageSparseFetch => fetch,
@@ -39,19 +38,9 @@ pub(super) const FAMILY: Family = Family {
 
 const TEXELS_RESIDENT: Signature = Signature::new(BOOL, &[INT]);
 
-pub(super) static DERIVATIVES: Limit = Limit::new(
-    &IMPLICIT_LOD,
-    "",
-    Stages::any(&[Stages::FRAGMENT, Stages::COMPUTE, Stages::MESH_EXT, Stages::TASK_EXT]),
-)
-.needs(has_derivatives, "a DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR execution mode");
+pub(super) static DERIVATIVES: Limit = Limit::new(&IMPLICIT_LOD, "", WITH_DERIVATIVES)
+    .needs(has_neighbors, "a DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR execution mode");
 static SUBPASS: Limit = Limit::new(&SUBPASS_STAGE, "of a subpass input", Stages::FRAGMENT);
-
-fn has_derivatives(entry: EntryPoint<'_>) -> bool {
-    entry.model() == ExecutionModel::Fragment
-        || entry.has_mode(ExecutionMode::DerivativeGroupQuadsKHR)
-        || entry.has_mode(ExecutionMode::DerivativeGroupLinearKHR)
-}
 
 /// How an instruction gets at texels.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -188,10 +177,6 @@ fn compare<'m>(cx: &Context<'m>, inst: view::ImageDrefGather<'m>) -> Check {
         .related(image.ty, "the image type")
     );
     Ok(())
-}
-
-fn reserved<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
-    fail!(SPARSE_RESULT, inst, "{} is reserved: sparse sampling has no projective form", inst.title())
 }
 
 fn gather<'m>(cx: &Context<'m>, inst: view::ImageGather<'m>, operands: Operands<'m>) -> Check {
