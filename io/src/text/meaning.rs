@@ -3,7 +3,7 @@
 use super::float::FloatFormat;
 use super::integer;
 use spirea_ir::spec::{ExtSet, FPEncoding, Op};
-use spirea_ir::{Id, IdMap, Text};
+use spirea_ir::{IdMap, Text};
 use std::fmt;
 
 /// The type of a literal number. Widths saturate.

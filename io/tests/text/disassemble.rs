@@ -122,6 +122,13 @@ fn a_fault_keeps_what_came_before() {
 }
 
 #[test]
+fn invalid_modules_are_shown() {
+    let text = "%2 = OpPhi %1 %2\n%2 = OpUndef %0\n";
+    let words = assemble(text.as_bytes(), &PRESERVE).unwrap();
+    assert_eq!(disassemble(&words, &bare(IdStyle::Friendly)).unwrap().to_string(), text);
+}
+
+#[test]
 fn the_printer_spans_operands_of_faulty_instructions_too() {
     let text = b"%s = OpString \"\xFFlong\"\nOpDecorate %s !99999 7\nOpUnknown(9999, 2) 8\n%v = OpUndef %t";
     let module = parse(text, &Default::default()).unwrap().module;

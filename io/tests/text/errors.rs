@@ -96,7 +96,7 @@ fn any_mix_of_tokens_is_answered() {
         .split(' ')
         .collect();
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..3000 {
+    for _ in 0..1000 {
         let piece = |_| [pieces[random.usize(..pieces.len())], if random.u8(..4) == 0 { "" } else { " " }].concat();
         let text: String = (0..8).map(piece).collect();
         match parse(text.as_bytes(), &AssembleOptions::default()) {

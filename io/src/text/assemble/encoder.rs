@@ -127,7 +127,9 @@ impl<'t> Encoder<'t> {
         if result.is_some() != info.has_result() {
             return self.fail(Lexer::new(self.text, start).next().span(), Mistake::Result(info));
         }
-        self.check_version(info, opcode)?;
+        if let Some(since) = info.availability.since.filter(|since| since.minor > self.version.minor) {
+            self.check_version(info, since, opcode)?;
+        }
         self.words.push(info.opcode);
         // Ids are numbered in the order of their words, so a result waits for its type.
         let mut outcome = if info.has_result_type() { self.id_operand(&info.operands[0]) } else { Ok(()) };
@@ -173,15 +175,12 @@ impl<'t> Encoder<'t> {
     }
 
     /// An instruction that nothing but its version can enable does not exist before that version.
-    #[inline]
-    fn check_version(&mut self, info: &'static InstructionInfo, opcode: Token) -> Step {
-        let needs = &info.availability;
-        match needs.since {
-            Some(since) if since > self.version && needs.capabilities.is_empty() && needs.extensions.is_empty() => {
-                self.fail(opcode.span(), Mistake::TooNew { since, version: self.version })
-            }
-            _ => Ok(()),
+    #[cold]
+    fn check_version(&mut self, info: &InstructionInfo, since: Version, opcode: Token) -> Step {
+        if info.availability.capabilities.is_empty() && info.availability.extensions.is_empty() {
+            return self.fail(opcode.span(), Mistake::TooNew { since, version: self.version });
         }
+        Ok(())
     }
 
     #[inline(always)]
@@ -356,27 +355,33 @@ impl<'t> Encoder<'t> {
     }
 
     fn enumerant(&mut self, operand: &'static OperandInfo) -> Step {
-        let kind = operand.kind;
-        let token = self.bare_word(operand.kind, operand.name)?;
-        let is_mask = kind.category() == Category::BitEnum;
-        let (mut word, mut start, mut has_parameters) = (0, token.start, false);
-        while start <= token.end {
-            let rest = &self.text[start..token.end];
-            let name = if is_mask { rest.split(|&byte| byte == b'|').next().unwrap_or(rest) } else { rest };
-            let Some(row) = lookup::enumerant(kind, name) else {
+        let (kind, start) = (operand.kind, self.lexer.at);
+        let Some(name) = self.lexer.bare_word() else {
+            return Err(self.immediate_instead(Expected::Operand(kind, operand.name)));
+        };
+        match lookup::enumerant(kind, name) {
+            Some(row) => {
+                self.words.push(row.value);
+                if row.parameters.is_empty() { Ok(()) } else { self.nested_operands(row.parameters) }
+            }
+            None if kind.category() == Category::BitEnum => self.mask(kind, name.bytes, start),
+            None => self.fail(start..self.lexer.consumed, Mistake::UnknownEnumerant(kind)),
+        }
+    }
+
+    /// Names joined by `|`. Their parameters follow in the order of the bits.
+    fn mask(&mut self, kind: OperandKind, names: &[u8], mut start: usize) -> Step {
+        let mut word = 0;
+        for name in names.split(|&byte| byte == b'|') {
+            let Some(row) = lookup::enumerant(kind, Name::new(name)) else {
                 return self.fail(start..start + name.len(), Mistake::UnknownEnumerant(kind));
             };
             word |= row.value;
-            has_parameters |= !row.parameters.is_empty();
             start += name.len() + 1;
         }
         self.words.push(word);
-        if !has_parameters {
-            return Ok(());
-        }
-        kind.values_in(word)
-            .filter_map(|value| kind.enumerant(value))
-            .try_for_each(|row| self.nested_operands(row.parameters))
+        let mut rows = kind.values_in(word).filter_map(|value| kind.enumerant(value));
+        rows.try_for_each(|row| self.nested_operands(row.parameters))
     }
 
     fn spec_operation(&mut self, operand: &'static OperandInfo) -> Step {
@@ -401,7 +406,7 @@ impl<'t> Encoder<'t> {
             Meaning::Set(set) => set,
             other => return self.fail_unless_broken(other, token, Mistake::NotAnImport),
         };
-        if let Some(info) = lookup::extended(set, self.spelling(token)) {
+        if let Some(info) = lookup::extended(set, Name::new(self.spelling(token))) {
             self.words.push(info.opcode);
             self.nested_operands(info.operands)?;
         } else if let Some(number) = integer::parse_word(self.spelling(token)).filter(|_| set.is_non_semantic()) {

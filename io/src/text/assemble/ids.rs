@@ -33,9 +33,9 @@ pub struct Ids<'t> {
 impl<'t> Ids<'t> {
     pub fn new(text: &'t [u8], preserve_numeric: bool) -> Self {
         let numbered = if preserve_numeric { Vec::new() } else { vec![0; text.len() / 16] };
-        let expected = (text.len() / 128).min(1024);
+        let expected = (text.len() / 96).min(1024);
         let short = HashMap::with_capacity_and_hasher(expected, Default::default());
-        let long = HashMap::with_capacity_and_hasher(expected / 4, Default::default());
+        let long = HashMap::with_capacity_and_hasher(expected / 3, Default::default());
         Self { text, preserve_numeric, numbered, short, long, reserved: None, last: 0, bound: 1 }
     }
 

@@ -48,6 +48,13 @@ pub struct Lexer<'t> {
     pub consumed: usize,
 }
 
+static STARTS_BLANK: [bool; 256] = {
+    let mut blank = [false; _];
+    (blank[b' ' as usize], blank[b'\n' as usize], blank[b'\t' as usize]) = (true, true, true);
+    (blank[b'\r' as usize], blank[b';' as usize]) = (true, true);
+    blank
+};
+
 /// The sixteen bytes from `at`, with nulls past the end.
 #[inline(always)]
 fn window(text: &[u8], at: usize) -> [u8; 16] {
@@ -61,13 +68,13 @@ fn window(text: &[u8], at: usize) -> [u8; 16] {
 /// A bit for each of the bytes that is a space.
 #[inline(always)]
 fn spaces(bytes: [u8; 16]) -> u32 {
-    u8x16::new(bytes).simd_eq(u8x16::splat(b' ')).to_bitmask()
+    u8x16::from_array(bytes).simd_eq(u8x16::splat(b' ')).to_bitmask()
 }
 
 /// A bit for each of the bytes that may end a word: `;`, or any up to `,`.
 #[inline(always)]
 fn stops(bytes: [u8; 16]) -> u32 {
-    let bytes = u8x16::new(bytes);
+    let bytes = u8x16::from_array(bytes);
     (bytes.min(u8x16::splat(b',')).simd_eq(bytes) | bytes.simd_eq(u8x16::splat(b';'))).to_bitmask()
 }
 
@@ -205,7 +212,7 @@ impl<'t> Lexer<'t> {
             _ => return self.irregular_word(start),
         };
         (self.consumed, self.at, self.first) = (start + length, start + length + gap, ahead[length + gap]);
-        if self.first <= b' ' || self.first == b';' {
+        if STARTS_BLANK[usize::from(self.first)] {
             self.skip_blanks(self.at);
         }
         Name::in_window(&ahead[..length], window)
@@ -246,7 +253,7 @@ impl<'t> Lexer<'t> {
     fn move_to(&mut self, at: usize) {
         self.at = at + spaces(window(self.text, at)).trailing_ones() as usize;
         self.first = self.byte(self.at);
-        if self.first <= b' ' || self.first == b';' {
+        if STARTS_BLANK[usize::from(self.first)] {
             self.skip_blanks(self.at);
         }
     }

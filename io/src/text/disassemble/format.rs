@@ -22,7 +22,7 @@ pub struct Padded<'a> {
     pub length: usize,
 }
 
-const PIECE: usize = 32;
+pub const PIECE: usize = 32;
 
 /// The names of opcodes that fit in one piece, by row.
 static OPCODE_PIECES: [[u8; PIECE]; Op::COUNT] = {
@@ -108,7 +108,8 @@ impl<'s, S: Scope> Formatter<'s, S> {
             self.spaces(margin);
             return self.unknown(inst, mark);
         };
-        if let Some(position) = result_position(inst) {
+        let result = result_position(inst);
+        if let Some(position) = result {
             let id = Id(inst.words[position]);
             let name = self.scope.name(id);
             let length = name.map_or_else(|| 1 + id.0.checked_ilog10().unwrap_or(0) as usize, |name| name.length);
@@ -131,7 +132,22 @@ impl<'s, S: Scope> Formatter<'s, S> {
             bytes: if name.len() <= PIECE { &OPCODE_PIECES[row] } else { name },
             length: name.len(),
         });
-        self.operands(inst, 0, mark);
+        let first = match (result, inst.words) {
+            (Some(1), &[ty, ..]) if !self.color => {
+                self.plain_id(ty, 0, &mut mark);
+                2
+            }
+            _ => usize::from(result == Some(0)),
+        };
+        self.operands(inst, first, mark);
+    }
+
+    #[inline(always)]
+    fn plain_id(&mut self, word: u32, position: usize, mut mark: impl FnMut(Range<usize>, Range<usize>)) {
+        let start = self.out.len() + 1;
+        self.put(b" %");
+        self.name(Id(word));
+        mark(position..position + 1, start..self.out.len());
     }
 
     #[cold]
@@ -158,9 +174,7 @@ impl<'s, S: Scope> Formatter<'s, S> {
             let (tag, word) = (tags[position], inst.words[position]);
             let start = self.out.len() + 1;
             if tag.kind.is_id_use() && !color {
-                self.put(b" %");
-                self.name(Id(word));
-                mark(position..position + 1, start..self.out.len());
+                self.plain_id(word, position, &mut mark);
             } else if tag.kind == OperandKind::LiteralInteger && !color {
                 self.out.push(b' ');
                 integer::write_word(&mut self.out, word);

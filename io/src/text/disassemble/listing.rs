@@ -85,7 +85,7 @@ impl<'s, S: Scope> Listing<'s, S> {
     }
 
     #[inline(never)]
-    fn push_styled(&mut self, inst: RawInstruction<'_>) {
+    pub fn push_styled(&mut self, inst: RawInstruction<'_>) {
         let follows_flow = self.options.nested_indent || self.options.reorder_blocks;
         match inst.opcode {
             Op::FunctionEnd => self.flush_body(),

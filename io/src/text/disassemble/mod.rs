@@ -14,7 +14,7 @@ use format::{Padded, Scope};
 use listing::Listing;
 use names::Names;
 use spirea_ir::decode::Tag;
-use spirea_ir::spec::{Decoration, HEADER_WORDS, MAGIC, Op};
+use spirea_ir::spec::{Decoration, HEADER_WORDS, MAGIC, Op, OperandKind};
 use spirea_ir::{Fault, Id};
 use std::borrow::Cow;
 use std::fmt;
@@ -130,7 +130,8 @@ impl Survey {
             let Some(info) = opcode.info() else { continue };
             let (id, may_have_name) = match *words {
                 [ty, id, ..] if info.has_result_type() => {
-                    meanings[Id(id)] = meanings[Id(ty)].of_value();
+                    // A switch's cases are spelt as constants of its selector's type are.
+                    meanings[Id(id)] = meanings[Id(ty)];
                     (id, matches!(opcode, Op::Constant | Op::ConstantTrue | Op::ConstantFalse))
                 }
                 [id, ..] if info.has_result() => {
@@ -149,7 +150,7 @@ impl Survey {
                 None => {}
             }
         }
-        Self { meanings, names }
+        Self { meanings, names: names.map(Names::padded) }
     }
 }
 
@@ -198,14 +199,28 @@ pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<Disass
         match stream.next_instruction() {
             Ok(Some(inst)) => listing.push(inst),
             Ok(None) => return Ok(listing.finish()),
-            Err(error @ ReadError { offset, .. }) if options.unknown_opcodes && error.is_newer_than_grammar() => {
-                for (opcode, words) in frames(&words[offset..]).take(1) {
-                    listing.push(RawInstruction { offset, opcode, words, tags: &vec![Tag::OPAQUE; words.len()] });
-                }
+            Err(cause) => {
+                let Some((opcode, words, tags)) = salvage(&words, cause, options) else {
+                    return Err(DisassembleError { partial: listing.finish(), cause });
+                };
+                listing.push_styled(RawInstruction { offset: cause.offset, opcode, words, tags: &tags });
             }
-            Err(cause) => return Err(DisassembleError { partial: listing.finish(), cause }),
         }
     }
+}
+
+/// The instruction at a fault, if it can be shown anyway.
+#[cold]
+fn salvage<'w>(binary: &'w [u32], cause: ReadError, options: &DisassembleOptions) -> Option<(Op, &'w [u32], Vec<Tag>)> {
+    let (opcode, words) = frames(&binary[cause.offset..]).next()?;
+    let kind = match (opcode, words) {
+        _ if options.unknown_opcodes && cause.is_newer_than_grammar() => |_| OperandKind::Opaque,
+        // A phi whose last value has no block is still all ids, and assembles.
+        (Op::Phi, [_, _, ..]) => |position| if position == 1 { OperandKind::IdResult } else { OperandKind::IdRef },
+        _ => return None,
+    };
+    let tag = |position| Tag { kind: kind(position), position, ..Tag::OPAQUE };
+    Some((opcode, words, (0..words.len() as u16).map(tag).collect()))
 }
 
 impl ReadError {

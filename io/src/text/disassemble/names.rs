@@ -1,6 +1,6 @@
 //! Friendly names: `%v4float`, `%uint_3`, `%gl_Position`, and those that `OpName` gives.
 
-use super::format::Padded;
+use super::format::{PIECE, Padded};
 use crate::text::integer;
 use crate::text::meaning::{Meaning, Meanings, NumberType};
 use foldhash::fast::RandomState;
@@ -59,6 +59,13 @@ impl Names {
         Some(Padded { bytes: &self.bytes[start as usize..], length: length.into() })
     }
 
+    /// Lets the last names be copied in one piece too.
+    pub fn padded(mut self) -> Self {
+        self.bytes.extend([0; PIECE]);
+        self
+    }
+
+    #[inline(always)]
     fn is_open(&self, id: Id) -> bool {
         self.by_id[id].length == 0 && self.bytes.len() <= ALL_NAMES
     }
