@@ -42,7 +42,7 @@ fn load<'m>(cx: &Context<'m>, load: view::Load<'m>) -> Check {
             LOAD_TYPE, pointer, "{ty} cannot be loaded, since a runtime array has no fixed size";
             .help("load its elements through an access chain")
         );
-        small_types::moved(cx, *load, ty)?;
+        small_types::loaded(cx, load)?;
         heaps::load(cx, load)?;
     }
     if class == StorageClass::Output {
@@ -79,14 +79,11 @@ fn store<'m>(cx: &Context<'m>, store: view::Store<'m>) -> Check {
         writable(cx, *store, pointer, class)?;
     }
     stored_type(cx, pointer, object)?;
-    if ty.contains(HANDLES.or(small_types::SMALL)) {
-        small_types::moved(cx, *store, ty)?;
-        ensure!(
-            !ty.contains(HANDLES) || !cx.vulkan || cx.options.before_hlsl_legalization,
-            HANDLE, object, "in Vulkan, {ty} cannot be stored"; .help("load the handle from its own variable where it is used")
-        );
-    }
-    Access::write(*store, pointer, ty).check(cx, class, store.memory_access())
+    ensure!(
+        !ty.contains(HANDLES) || !cx.vulkan || cx.options.before_hlsl_legalization,
+        HANDLE, object, "in Vulkan, {ty} cannot be stored"; .help("load the handle from its own variable where it is used")
+    );
+    Access::write(*store, pointer).check(cx, class, store.memory_access())
 }
 
 fn writable<'m>(cx: &Context<'m>, inst: InstRef<'m>, pointer: IdRef<'m>, class: StorageClass) -> Check {
@@ -101,7 +98,7 @@ fn writable<'m>(cx: &Context<'m>, inst: InstRef<'m>, pointer: IdRef<'m>, class: 
             READ_ONLY, pointer, "{pointer} points into {class} storage, which is read-only"; .related(pointer.def(), "the pointer")
         ),
         StorageClass::HitAttributeKHR => cx.limit(inst, &ATTRIBUTE),
-        StorageClass::Uniform if cx.vulkan => {
+        StorageClass::Uniform if cx.vulkan && pointer.ty().is_typed_pointer() => {
             if let Some(buffer) = uniform_buffer(cx, pointer) {
                 fail!(
                     UNIFORM_BLOCK, pointer, "{pointer} points into the uniform buffer {buffer}, which is read-only";
@@ -134,8 +131,8 @@ fn stored_type<'m>(cx: &Context<'m>, pointer: IdRef<'m>, object: IdRef<'m>) -> C
     );
     if let Some((expected, found)) = layout_conflict(cx, pointee, ty) {
         fail!(
-            STORE_TYPE, object, "{object} cannot be stored through {pointer}: {found} and {expected} differ in their members or offsets";
-            .related(expected, "the structure in memory").related(found, "the object's structure")
+            STORE_TYPE, object, "{object} cannot be stored through {pointer}: {found} and {expected} differ in their types or offsets";
+            .related(expected, "the type in memory").related(found, "the object's type")
         );
     }
     Ok(())
@@ -144,15 +141,18 @@ fn stored_type<'m>(cx: &Context<'m>, pointer: IdRef<'m>, object: IdRef<'m>) -> C
 fn layout_conflict<'m>(cx: &Context<'m>, a: Type<'m>, b: Type<'m>) -> Option<(Type<'m>, Type<'m>)> {
     let (mut compared, mut pending) = (cx.state.memory.compared.borrow_mut(), vec![(a, b)]);
     while let Some((a, b)) = pending.pop() {
-        if a == b || !a.is_struct() || !b.is_struct() || !compared.insert((a.id(), b.id())) {
+        if a == b || !compared.insert((a.id(), b.id())) {
             continue;
         }
         let offset = |ty: Type<'_>, member| ty.member_decoration(member, Decoration::Offset).map(DecorationRef::value);
         let moved = |member| offset(a, member).zip(offset(b, member)).is_some_and(|(a, b)| a != b);
-        if a.count() != b.count() || (0..a.count()).any(moved) {
+        if a.count() == b.count() && a.is_sized_array() && b.is_sized_array() {
+            pending.push((a.element(), b.element()));
+        } else if a.count() == b.count() && a.is_struct() && b.is_struct() && !(0..a.count()).any(moved) {
+            pending.extend(a.members().zip(b.members()));
+        } else {
             return Some((a, b));
         }
-        pending.extend(a.members().zip(b.members()));
     }
     None
 }
@@ -214,7 +214,7 @@ fn predicated_store<'m>(cx: &Context<'m>, store: view::PredicatedStoreINTEL<'m>)
     TYPES.check(*store, &PREDICATED)?;
     stored_type(cx, store.pointer(), store.object())?;
     not_volatile(*store, store.memory_access().map(|mask| mask.value))?;
-    Access::write(*store, store.pointer(), store.object().ty()).check(cx, class, store.memory_access())
+    Access::write(*store, store.pointer()).check(cx, class, store.memory_access())
 }
 
 fn not_volatile(inst: InstRef<'_>, mask: Option<MemoryAccess>) -> Check {

@@ -114,7 +114,7 @@ fn untyped_base<'m>(cx: &Context<'m>, base: IdRef<'m>, base_type: IdRef<'m>) -> 
         _ => base.ty().pointee(),
     };
     ensure!(
-        declared == ty || !declared.exists() || !(is_block_array(declared) || is_block_array(ty)),
+        declared == ty || !declared.exists() || !(is_block_array(declared) || is_block(ty.without_arrays()) && ty.is_array()),
         BASE_TYPE, base_type,
         "an array of blocks cannot be reinterpreted, but {base} points to {declared} and is read as {ty}{}", twin_note(declared, ty);
         .related(base.def(), "the base")

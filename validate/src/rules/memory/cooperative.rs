@@ -60,7 +60,7 @@ fn store_khr<'m>(cx: &Context<'m>, store: view::CooperativeMatrixStoreKHR<'m>) -
     SIGNATURE.check(*store, &TYPES)?;
     let (class, ty) = (matrix_pointer(cx, *store, store.pointer())?, store.object().ty());
     layout(ty, store.memory_layout(), store.stride())?;
-    operands(cx, Access::write(*store, store.pointer(), store.pointer().ty().pointee()), class, store.memory_operand())
+    operands(cx, Access::write(*store, store.pointer()), class, store.memory_operand())
 }
 
 fn load_nv<'m>(cx: &Context<'m>, load: view::CooperativeMatrixLoadNV<'m>) -> Check {
@@ -76,7 +76,7 @@ fn store_nv<'m>(cx: &Context<'m>, store: view::CooperativeMatrixStoreNV<'m>) -> 
     SIGNATURE.check(*store, &TYPES)?;
     let class = matrix_pointer(cx, *store, store.pointer())?;
     column_major(store.column_major())?;
-    operands(cx, Access::write(*store, store.pointer(), store.pointer().ty().pointee()), class, store.memory_access())
+    operands(cx, Access::write(*store, store.pointer()), class, store.memory_access())
 }
 
 fn load_tensor<'m>(cx: &Context<'m>, load: view::CooperativeMatrixLoadTensorNV<'m>) -> Check {
@@ -102,11 +102,7 @@ fn store_tensor<'m>(cx: &Context<'m>, store: view::CooperativeMatrixStoreTensorN
     tensor_view(*store, addressing)?;
     let decoders = addressing.value.without(TensorAddressingOperands::TensorView);
     ensure!(decoders.is_empty(), DECODE, addressing.operand(), "{decoders} is only for loads");
-    Access::write(*store, store.pointer(), store.pointer().ty().pointee()).check(
-        cx,
-        class,
-        Some(store.memory_operand()),
-    )
+    Access::write(*store, store.pointer()).check(cx, class, Some(store.memory_operand()))
 }
 
 fn load_vector<'m>(cx: &Context<'m>, load: view::CooperativeVectorLoadNV<'m>) -> Check {
@@ -120,7 +116,16 @@ fn store_vector<'m>(cx: &Context<'m>, store: view::CooperativeVectorStoreNV<'m>)
     const SIGNATURE: Signature = Signature::new(ANY, &[ANY, OFFSET, VECTOR]);
     SIGNATURE.check(*store, &TYPES)?;
     let class = vector_pointer(cx, *store, store.pointer())?;
-    operands(cx, Access::write(*store, store.pointer(), store.pointer().ty().pointee()), class, store.memory_access())
+    operands(cx, Access::write(*store, store.pointer()), class, store.memory_access())
+}
+
+/// Checks a pointer that arithmetic on cooperative vectors reads or writes through.
+pub(in crate::rules) fn cooperative_vector_pointer<'m>(
+    cx: &Context<'m>,
+    inst: InstRef<'m>,
+    pointer: IdRef<'m>,
+) -> Check {
+    vector_pointer(cx, inst, pointer).map(drop)
 }
 
 /// The KHR instructions take untyped pointers too, and leave the storage class to the environment.
@@ -158,15 +163,6 @@ fn vector_pointer<'m>(cx: &Context<'m>, inst: InstRef<'m>, pointer: IdRef<'m>) -
         .related(pointer.def(), "the pointer")
     );
     Ok(class)
-}
-
-/// Checks a pointer that an instruction on cooperative vectors reads or writes through.
-pub(in crate::rules) fn cooperative_vector_pointer<'m>(
-    cx: &Context<'m>,
-    inst: InstRef<'m>,
-    pointer: IdRef<'m>,
-) -> Check {
-    vector_pointer(cx, inst, pointer).map(drop)
 }
 
 fn column_major(flag: IdRef<'_>) -> Check {

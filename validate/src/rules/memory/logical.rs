@@ -1,6 +1,6 @@
 //! What logical pointers may do, with and without variable pointers.
 
-use super::{find_part, is_block_array, pointer_types, pointers, values_of};
+use super::{find_part, is_block_array, pointers, values_of};
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::{AccessChain, Found, Reach, Tracer, data_type, is_logical};
 
@@ -12,7 +12,7 @@ rules! {
     ONE_BUFFER = "pointer/variable-buffers", "Universal Validation Rules", "Without VariablePointers, a choice among pointers stays within one variable.";
 }
 
-pub(super) const FAMILY: Family = Family { rules: RULES, on_module: &[(Phase::Instructions, check)], ..Family::EMPTY };
+pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 
 /// When an instruction may give, or take, a logical pointer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -140,23 +140,22 @@ pub(super) fn dereferenced<'m>(cx: &Context<'m>, inst: InstRef<'m>, pointer: IdR
 
 /// These have a pointer as their result type without making one that can be followed.
 fn is_exempt(opcode: Op) -> bool {
-    matches!(opcode, Op::Undef | Op::Function)
+    matches!(opcode, Op::Undef | Op::Function | Op::ConstantFunctionPointerINTEL)
 }
 
-fn check(cx: &Context<'_>) {
-    if cx.options.relaxes_logical_pointers() {
-        return;
+/// Checks what gives, and what takes, each value of a pointer type.
+pub(super) fn values<'m>(cx: &Context<'m>, ty: Type<'m>, class: StorageClass) -> Check {
+    if !is_logical(ty) || cx.options.relaxes_logical_pointers() {
+        return Ok(());
     }
-    let mut variable_pointers = cx.has(Capability::VariablePointersStorageBuffer).then(VariablePointers::new);
-    for (ty, class) in pointer_types(cx).filter(|&(ty, _)| is_logical(ty)) {
-        let may_vary = may_vary(cx, class);
-        let mut check = |inst| {
-            result_and_uses(cx, inst, may_vary)?;
-            variable_pointers.as_mut().filter(|_| may_vary).map_or(Ok(()), |rules| rules.check(cx, inst))
-        };
-        // The errors among one type's values mostly have one cause.
-        cx.report(values_of(ty).try_for_each(|inst| check(inst).or_else(|error| unless_faulty(cx, inst, error))));
-    }
+    let mut state = cx.state.memory.variable_pointers.borrow_mut();
+    let mut variable_pointers = may_vary(cx, class).then(|| state.get_or_insert_with(VariablePointers::new));
+    let mut check = |inst| {
+        result_and_uses(cx, inst, variable_pointers.is_some())?;
+        variable_pointers.as_mut().map_or(Ok(()), |rules| rules.check(cx, inst))
+    };
+    // The errors among one type's values mostly have one cause, so the first stands for all.
+    values_of(ty).try_for_each(|inst| check(inst).or_else(|error| unless_faulty(cx, inst, error)))
 }
 
 #[cold]
@@ -200,19 +199,19 @@ fn result_and_uses<'m>(cx: &Context<'m>, inst: InstRef<'m>, may_vary: bool) -> C
 }
 
 /// What lies behind each pointer, across calls and through the variables that hold pointers.
-struct VariablePointers<'m> {
+pub(super) struct VariablePointers<'m> {
     causes: Tracer<'m>,
     matrix_chains: Tracer<'m>,
     variables: Tracer<'m>,
 }
 
 impl<'m> VariablePointers<'m> {
-    fn new() -> Self {
-        Self {
+    fn new() -> Box<Self> {
+        Box::new(Self {
             causes: Tracer::new(Reach::Module, |pointer| as_result(pointer.opcode()) == Allowed::IfVariable),
             matrix_chains: Tracer::new(Reach::Module, enters_matrix),
             variables: Tracer::new(Reach::Module, |pointer| pointer.opcode().is_variable()),
-        }
+        })
     }
 
     fn check(&mut self, cx: &Context<'m>, inst: InstRef<'m>) -> Check {

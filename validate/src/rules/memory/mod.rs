@@ -17,7 +17,7 @@ mod variables;
 
 use super::prelude::*;
 pub(super) use cooperative::cooperative_vector_pointer;
-pub(super) use scopes::{execution_scope, memory_scope};
+pub(super) use scopes::{execution_scope, known_scope, memory_scope};
 use spirea_ir::analysis::provenance::{Found, Reach, Tracer, is_root};
 use std::cell::{Cell, RefCell};
 use std::collections::hash_map::Entry;
@@ -45,6 +45,7 @@ pub(super) struct State<'m> {
     global_variables: Cell<u32>,
     roots: RefCell<Option<Tracer<'m>>>,
     copied_variables: RefCell<Option<Tracer<'m>>>,
+    variable_pointers: RefCell<Option<Box<logical::VariablePointers<'m>>>>,
     forbidden_pointers: Parts<'m>,
     specialized_vectors: Parts<'m>,
     /// The pairs of structures whose layouts have been compared.
@@ -94,16 +95,6 @@ fn find_part<'m>(known: &Parts<'m>, ty: Type<'m>, test: impl Fn(Type<'m>) -> boo
         }
     }
     *known.get(&ty.id())?
-}
-
-/// The module's pointer types, with their storage classes.
-fn pointer_types<'m>(cx: &Context<'m>) -> impl Iterator<Item = (Type<'m>, StorageClass)> {
-    let globals = cx.module.section(Section::Globals);
-    let declarations = globals.filter(|inst| matches!(inst.opcode(), Op::TypePointer | Op::TypeUntypedPointerKHR));
-    declarations.filter_map(|inst| {
-        let ty = inst.result()?.as_type();
-        Some((ty, ty.storage_class()?))
-    })
 }
 
 /// The instructions whose result has the type.

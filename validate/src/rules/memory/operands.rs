@@ -34,8 +34,8 @@ impl<'m> Access<'m> {
     }
 
     #[inline]
-    pub fn write(inst: InstRef<'m>, pointer: IdRef<'m>, ty: Type<'m>) -> Self {
-        Self { inst, pointer, ty, forbidden: MemoryAccess::MakePointerVisible }
+    pub fn write(inst: InstRef<'m>, pointer: IdRef<'m>) -> Self {
+        Self { inst, pointer, ty: pointer.ty().pointee(), forbidden: MemoryAccess::MakePointerVisible }
     }
 
     #[inline]
@@ -65,7 +65,7 @@ impl<'m> Access<'m> {
         );
         for pointer in [target, source] {
             let Some(class) = pointer.ty().storage_class() else { continue };
-            let write = Self::write(inst, pointer, pointer.ty().pointee());
+            let write = Self::write(inst, pointer);
             if second.is_some() {
                 write.check(cx, class, first)?;
                 Self::read(inst, pointer, write.ty).check(cx, class, second)?;

@@ -1,7 +1,7 @@
 //! Pointer operands, comparisons of pointers, and the lengths of runtime arrays.
 
 use super::accesses::{twin_note, uniform_buffer};
-use super::logical;
+use super::{logical, storage};
 use crate::rules::prelude::*;
 use crate::rules::signature::{BOOL, INT, Signature, UNSIGNED};
 
@@ -22,8 +22,19 @@ pub(super) const FAMILY: Family = Family {
         UntypedArrayLengthKHR => untyped_length,
         LifetimeStart | LifetimeStop => lifetime,
     },
+    on_module: &[(Phase::Instructions, by_type)],
     ..Family::EMPTY
 };
+
+/// These rules hold for any opcode, so they find their instructions through the pointer types.
+fn by_type(cx: &Context<'_>) {
+    let globals = cx.module.section(Section::Globals);
+    for inst in globals.filter(|inst| matches!(inst.opcode(), Op::TypePointer | Op::TypeUntypedPointerKHR)) {
+        let (ty, class) = (cx.module.id(inst.id()).as_type(), view::TypePointer(inst).storage_class());
+        storage::limit_stages(cx, ty, class);
+        cx.report(logical::values(cx, ty, class));
+    }
+}
 
 /// The storage class of an operand that must be a pointer.
 #[inline]

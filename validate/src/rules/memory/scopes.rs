@@ -43,7 +43,8 @@ pub(super) fn known_value<'m>(
     Ok(value)
 }
 
-fn known_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>, scope: IdRef<'m>) -> Check<Option<Scope>> {
+/// Checks what holds for any scope, and gives its value if that is fixed.
+pub(in crate::rules) fn known_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>, scope: IdRef<'m>) -> Check<Option<Scope>> {
     let Some(value) = known_value(cx, inst, scope, &OPERAND)? else { return Ok(None) };
     ensure!(
         OperandKind::Scope.enumerant(value).is_some(),

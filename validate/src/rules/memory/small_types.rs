@@ -1,11 +1,11 @@
 //! 8-bit and 16-bit types in shaders whose capabilities allow them only in storage.
 
-use super::{users_of, values_of};
+use super::values_of;
 use crate::rules::prelude::*;
 
 rules! {
     STORAGE = "small-type/storage", "SPV_KHR_16bit_storage", "An 8-bit or 16-bit type is stored only in the storage classes that a capability allows it in.";
-    ACCESS = "small-type/access", "Universal Validation Rules", "Storage-only types are loaded and stored one scalar, vector or matrix at a time, and are not copied.";
+    ACCESS = "small-type/access", "Universal Validation Rules", "Storage-only types are loaded one scalar, vector or matrix at a time, and are not copied.";
     USE = "small-type/use", "Universal Validation Rules", "A value of a storage-only type is only stored, copied or converted to another width.";
 }
 
@@ -77,14 +77,14 @@ pub(super) fn variable<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: StorageCl
     Ok(())
 }
 
-/// Checks the type that a load or a store moves.
-pub(super) fn moved<'m>(cx: &Context<'m>, inst: InstRef<'m>, ty: Type<'m>) -> Check {
+pub(super) fn loaded<'m>(cx: &Context<'m>, load: view::Load<'m>) -> Check {
+    let ty = load.ty();
     if !(ty.is_scalar() || ty.is_vector() || ty.is_matrix())
         && let Some(general) = lacking(cx, ty).next()
     {
         fail!(
-            ACCESS, inst, "{} cannot move all of {ty} at once, since that has storage-only components", inst.title();
-            .help(format!("move its scalars, vectors and matrices one by one, or {}", advice(general)))
+            ACCESS, *load, "{ty} cannot be loaded whole, since it has storage-only components";
+            .help(format!("load its scalars, vectors and matrices one by one, or {}", advice(general)))
         );
     }
     Ok(())
@@ -115,21 +115,28 @@ fn uses(cx: &Context<'_>) {
     if !STORAGE_ONLY.into_iter().any(|it| cx.has(it)) && !extensions.into_iter().any(|it| cx.has_extension(it)) {
         return;
     }
-    let is_allowed = |user: InstRef<'_>| {
-        matches!(user.opcode(), Op::Store | Op::CopyObject | Op::FConvert | Op::UConvert | Op::SConvert)
-            || user.opcode().section() < Section::Globals
-            || cx.is_faulty(user.id())
-    };
     for ty in cx.module.section(Section::Globals).filter_map(InstRef::result).map(IdRef::as_type) {
         let Some(general) = lacking(cx, ty).next() else { continue };
         let mut values = values_of(ty).filter(|value| !cx.is_faulty(value.id()));
-        if let Some((value, user)) =
-            values.find_map(|value| Some((value, users_of(value).find(|&it| !is_allowed(it))?)))
-        {
-            let id = cx.module.id(value.id());
-            let error = error!(USE, user, "{} cannot take {id}, since {ty} is only for storage here", user.title());
-            let help = format!("convert it to 32 bits first, or {}", advice(general));
-            cx.report(Err(error.related(value, "defined here").help(help)));
-        }
+        cx.report(values.try_for_each(|value| value_and_uses(cx, value, general)));
     }
+}
+
+fn value_and_uses<'m>(cx: &Context<'m>, value: InstRef<'m>, general: Capability) -> Check {
+    let keeps_value = |opcode| matches!(opcode, Op::CopyObject | Op::FConvert | Op::UConvert | Op::SConvert);
+    let (id, ty) = (cx.module.id(value.id()), value.ty());
+    ensure!(
+        keeps_value(value.opcode()) || !matches!(value.opcode().class(), OpClass::Conversion | OpClass::Composite),
+        USE, value, "{} cannot give {ty}, which is only for storage here", value.title();
+        .help(format!("compute with 32 bits and convert the width last, or {}", advice(general)))
+    );
+    for user in id.users() {
+        let opcode = user.opcode();
+        ensure!(
+            opcode == Op::Store || keeps_value(opcode) || opcode.section() < Section::Globals || cx.is_faulty(user.id()),
+            USE, user, "{} cannot take {id}, since {ty} is only for storage here", user.title();
+            .related(value, "defined here").help(format!("convert it to 32 bits first, or {}", advice(general)))
+        );
+    }
+    Ok(())
 }

@@ -1,10 +1,9 @@
-//! The environments and the stages that have each storage class.
+//! The stages that have each storage class.
 
-use super::{pointer_types, users_of};
+use super::users_of;
 use crate::rules::prelude::*;
 
 rules! {
-    VULKAN = "storage/vulkan", "Vulkan: Standalone SPIR-V Validation", "A Vulkan module uses only the storage classes that Vulkan has.", "VUID-StandaloneSpirv-None-04643";
     OUTPUT = "storage/output-stage", "Vulkan: Standalone SPIR-V Validation", "Compute and ray tracing shaders have no Output storage.", "VUID-StandaloneSpirv-None-04644";
     WORKGROUP = "storage/workgroup-stage", "Vulkan: Standalone SPIR-V Validation", "Workgroup storage is for task, mesh and compute shaders.", "VUID-StandaloneSpirv-None-04645";
     TILE_IMAGE = "storage/tile-image-stage", "Vulkan: Standalone SPIR-V Validation", "TileImageEXT storage is for fragment shaders.", "VUID-StandaloneSpirv-None-08720";
@@ -18,7 +17,7 @@ rules! {
     TASK_PAYLOAD = "storage/task-payload-stage", "SPV_EXT_mesh_shader", "TaskPayloadWorkgroupEXT storage is for task and mesh shaders.";
 }
 
-pub(super) const FAMILY: Family = Family { rules: RULES, on_module: &[(Phase::Instructions, check)], ..Family::EMPTY };
+pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 
 const TRACING: Stages = Stages::any(&[Stages::RAY_GENERATION, Stages::CLOSEST_HIT, Stages::MISS]);
 const HIT: Stages = Stages::ANY_HIT.or(Stages::CLOSEST_HIT);
@@ -51,32 +50,14 @@ fn stage_limit(class: StorageClass, vulkan: bool) -> Option<&'static Limit> {
     }
 }
 
-fn check(cx: &Context<'_>) {
-    for (ty, class) in pointer_types(cx) {
-        if cx.vulkan {
-            cx.report(in_vulkan(ty, class));
+/// Limits the stages of the instructions that name a pointer type, or a variable of it.
+pub(super) fn limit_stages<'m>(cx: &Context<'m>, ty: Type<'m>, class: StorageClass) {
+    let limit = stage_limit(class, cx.vulkan).filter(|limit| cx.stages.without(limit.stages) != Stages::NONE);
+    let Some(limit) = limit else { return };
+    for user in ty.as_id().users() {
+        if user.opcode().is_variable() {
+            users_of(user).for_each(|user| cx.limit(user, limit));
         }
-        let limit = stage_limit(class, cx.vulkan).filter(|limit| cx.stages.without(limit.stages) != Stages::NONE);
-        let Some(limit) = limit else { continue };
-        for user in ty.as_id().users() {
-            if user.opcode().is_variable() {
-                users_of(user).for_each(|user| cx.limit(user, limit));
-            }
-            cx.limit(user, limit);
-        }
+        cx.limit(user, limit);
     }
-}
-
-fn in_vulkan(ty: Type<'_>, class: StorageClass) -> Check {
-    let is_foreign = matches!(
-        class,
-        StorageClass::CrossWorkgroup
-            | StorageClass::Generic
-            | StorageClass::AtomicCounter
-            | StorageClass::CodeSectionINTEL
-            | StorageClass::DeviceOnlyALTERA
-            | StorageClass::HostOnlyALTERA
-    );
-    ensure!(!is_foreign, VULKAN, ty, "Vulkan has no {class} storage");
-    Ok(())
 }
