@@ -1,7 +1,7 @@
 //! The global variables that functions and entry points use.
 
 use super::{CallGraph, NodeIndex};
-use crate::spec::{Op, Section};
+use crate::spec::Section;
 use crate::{EntryPoint, FunctionRef, Id, IdRef, InstRef, Module};
 use std::cell::OnceCell;
 use std::ops::Range;
@@ -42,10 +42,6 @@ struct Global {
     users: Range<usize>,
 }
 
-fn is_variable(inst: InstRef<'_>) -> bool {
-    matches!(inst.opcode(), Op::Variable | Op::UntypedVariableKHR)
-}
-
 impl<'m, 'c> GlobalUses<'m, 'c> {
     /// Answers for all global variables.
     pub fn new(module: &'m Module, calls: &'c CallGraph) -> Self {
@@ -58,7 +54,7 @@ impl<'m, 'c> GlobalUses<'m, 'c> {
         let mut referrers = foldhash::HashMap::<Id, Vec<usize>>::default();
         for inst in module.section(Section::Globals) {
             let referents = if referrers.is_empty() { None } else { referrers.remove(&inst.id()) };
-            let is_wanted = is_variable(inst) && wanted(module.id(inst.id()));
+            let is_wanted = inst.opcode().is_variable() && wanted(module.id(inst.id()));
             if !is_wanted && referents.is_none() {
                 continue;
             }
@@ -67,7 +63,7 @@ impl<'m, 'c> GlobalUses<'m, 'c> {
             for user in module.id(id).users() {
                 match user.function().and_then(|function| calls.node(function.handle())) {
                     Some(node) if users[first..].last() != Some(&node) => users.push(node),
-                    None if is_variable(user) || user.opcode().is_constant() => {
+                    None if user.opcode().is_variable() || user.opcode().is_constant() => {
                         referrers.entry(user.id()).or_default().push(place);
                     }
                     _ => {}

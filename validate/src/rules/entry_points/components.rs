@@ -1,10 +1,11 @@
 //! The `Component` decoration, wherever it stands.
 
-use super::variable::{held_type, is_input_or_output};
+use super::variable::is_input_or_output;
 use crate::rules::prelude::*;
+use spirea_ir::analysis::provenance::data_type;
 
 rules! {
-    STORAGE = "component/storage-class", "Decoration", "Component decorates only inputs and outputs.";
+    STORAGE = "component/storage-class", "Decoration", "Component decorates only inputs and outputs.", "VUID-StandaloneSpirv-TileAttachmentQCOM-10696";
     TYPE = "component/type", "Vulkan: Standalone SPIR-V Validation", "Component decorates only scalars and vectors that fit one location, and arrays of them.",
         "VUID-StandaloneSpirv-Component-10583", "VUID-StandaloneSpirv-Component-07703";
     RANGE = "component/range", "Vulkan: Standalone SPIR-V Validation", "A value placed by Component ends within its location, and a 64-bit one starts at 0 or 2.",
@@ -38,10 +39,10 @@ fn object<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         ensure!(
             is_input_or_output(storage),
             STORAGE, inst, "only Input and Output variables have a Component, but {id} is in {storage}";
-            .related(decoration, "decorated here")
+            .vuid((storage == StorageClass::TileAttachmentQCOM).then_some("10696")).related(decoration, "decorated here")
         );
     }
-    fits(cx, decoration, id, held_type(id))
+    fits(cx, decoration, id, data_type(id))
 }
 
 fn members(cx: &Context<'_>) {

@@ -1,11 +1,12 @@
 //! The variables that an entry point lists and uses.
 
 use super::locations::Locations;
-use super::variable::{Variable, held_type, is_input_or_output, storage_of};
+use super::variable::{Variable, is_input_or_output, storage_of};
 use super::{built_ins, stage_io, title};
 use crate::Report;
 use crate::rules::prelude::*;
 use spirea_ir::analysis::globals::GlobalUses;
+use spirea_ir::analysis::provenance::data_type;
 
 rules! {
     VARIABLE = "interface/variable", "OpEntryPoint", "An interface lists global variables; before SPIR-V 1.4, only inputs and outputs.";
@@ -49,7 +50,7 @@ fn variable<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
     if cx.vulkan && is_input_or_output(storage) {
         let id = cx.module.id(variable.id());
         ensure!(
-            !held_type(id).contains(Contents::BUFFER_POINTER),
+            !data_type(id).contains(Contents::BUFFER_POINTER),
             POINTER, id, "the {storage} variable {id} cannot hold a PhysicalStorageBuffer pointer";
             .help("pass the address between stages as a `u64` or a `vec2<u32>`")
         );

@@ -17,9 +17,20 @@ rules! {
         "VUID-StandaloneSpirv-OriginLowerLeft-04653", "VUID-StandaloneSpirv-PixelCenterInteger-04654";
     MESH_OUTPUTS = "mode/empty-mesh", "Vulkan: Standalone SPIR-V Validation", "A mesh shader has room for at least one vertex and one primitive.",
         "VUID-StandaloneSpirv-MeshEXT-07330", "VUID-StandaloneSpirv-MeshEXT-07331";
+    REPACKING = "mode/reconvergence-repacking", "SPV_KHR_maximal_reconvergence", "An entry point with maximal reconvergence uses no instruction that may regroup invocations.", "VUID-StandaloneSpirv-MaximallyReconvergesKHR-09565";
 }
 
-pub(super) const FAMILY: Family = Family { rules: RULES, on_module: &[(Phase::EntryPoints, check)], ..Family::EMPTY };
+pub(super) const FAMILY: Family = Family {
+    rules: RULES,
+    on_module: &[(Phase::EntryPoints, check)],
+    on_instruction: checks! {
+        TraceRayKHR | TraceRayMotionNV | ExecuteCallableKHR | ReportIntersectionKHR
+        | ReorderThreadWithHintNV | ReorderThreadWithHitObjectNV | ReorderThreadWithHintEXT | ReorderThreadWithHitObjectEXT
+        | HitObjectTraceRayEXT | HitObjectTraceRayMotionEXT | HitObjectReorderExecuteShaderEXT
+        | HitObjectTraceReorderExecuteEXT | HitObjectTraceMotionReorderExecuteEXT => repacks,
+    },
+    ..Family::EMPTY
+};
 
 const FRAGMENT: Stages = Stages::FRAGMENT;
 const GEOMETRY: Stages = Stages::GEOMETRY;
@@ -182,6 +193,15 @@ fn stage<'m>(cx: &Context<'m>, declared: view::ExecutionMode<'m>, entries: &[Ent
         STAGE, declared.mode().operand(), "{mode} is only for {stages}, not for {}", title(entry);
         .vuid(vuid).related(entry, "the entry point")
     )
+}
+
+fn repacks<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+    static LIMIT: Limit = Limit::new(&REPACKING, "", Stages::ALL).needs(
+        |entry| !entry.has_mode(Mode::MaximallyReconvergesKHR),
+        "the freedom to regroup invocations (no MaximallyReconvergesKHR)",
+    );
+    cx.limit(inst, &LIMIT);
+    Ok(())
 }
 
 impl Choice {

@@ -1,6 +1,7 @@
 //! A variable, with the decorations that matter to an interface.
 
 use crate::rules::prelude::*;
+use spirea_ir::analysis::provenance::data_type;
 
 /// What one pass over some decorations finds. Of several of one kind, the last is kept.
 #[derive(Clone, Copy, Default)]
@@ -59,7 +60,7 @@ pub(super) struct Variable<'m> {
 
 impl<'m> Variable<'m> {
     pub fn new(id: IdRef<'m>, storage: StorageClass) -> Self {
-        let (id, ty) = (id.module().id(id.id()), held_type(id));
+        let (id, ty) = (id.module().id(id.id()), data_type(id));
         let block = ty.without_arrays();
         let members = Marks::of(block.all_member_decorations());
         Self { id, storage, ty, marks: Marks::of(id.decorations()), block, members }
@@ -83,14 +84,7 @@ pub(super) fn member_built_ins(structure: Type<'_>) -> impl Iterator<Item = Deco
 
 /// The storage class of `id`, if it is a variable.
 pub(super) fn storage_of(id: IdRef<'_>) -> Option<StorageClass> {
-    let is_variable = matches!(id.opcode(), Op::Variable | Op::UntypedVariableKHR);
-    id.def().filter(|_| is_variable).map(|def| view::Variable(def).storage_class())
-}
-
-/// The data type of an untyped variable, or else what the pointer points to.
-pub(super) fn held_type(pointer: IdRef<'_>) -> Type<'_> {
-    let data_type = pointer.cast::<view::UntypedVariableKHR>().and_then(view::UntypedVariableKHR::data_type);
-    data_type.map_or(pointer.ty().pointee(), IdRef::as_type)
+    id.def().filter(|def| def.opcode().is_variable()).map(|def| view::Variable(def).storage_class())
 }
 
 pub(super) fn is_input_or_output(storage: StorageClass) -> bool {

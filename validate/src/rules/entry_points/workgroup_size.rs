@@ -8,7 +8,8 @@ rules! {
     ZERO = "workgroup-size/zero", "Universal Validation Rules", "A workgroup has at least one invocation.";
     BY_ID = "workgroup-size/local-size-id", "Vulkan: Runtime SPIR-V Validation", "LocalSizeId needs Vulkan 1.3 or the maintenance4 feature.";
     DERIVATIVES = "workgroup-size/derivative-groups", "SPV_KHR_compute_shader_derivatives", "A workgroup divides evenly into its derivative groups.",
-        "VUID-StandaloneSpirv-DerivativeGroupQuadsKHR-10151", "VUID-StandaloneSpirv-DerivativeGroupLinearKHR-10152";
+        "VUID-StandaloneSpirv-DerivativeGroupQuadsKHR-10151", "VUID-StandaloneSpirv-DerivativeGroupLinearKHR-10152",
+        "VUID-StandaloneSpirv-DerivativeGroupQuadsNV-04684", "VUID-StandaloneSpirv-DerivativeGroupLinearNV-04778";
     TILE_RATE = "workgroup-size/tile-shading-rate", "Vulkan: Standalone SPIR-V Validation", "An entry point with TileShadingRateQCOM declares no workgroup size of its own.", "VUID-StandaloneSpirv-TileShadingRateQCOM-10692";
     MATRIX = "workgroup-size/cooperative-matrix", "SPV_NV_cooperative_matrix2", "A cooperative matrix with Workgroup scope comes after the local size of every entry point.";
 }
@@ -35,17 +36,20 @@ fn check(cx: &Context<'_>) {
     // The built-in overrides the execution modes of all entry points.
     let built_in = cx.state.entry_points.workgroup_size.get();
     let overriding = built_in.and_then(Size::of_constant);
+    cx.report(overriding.as_ref().map_or(Ok(()), Size::is_not_empty));
     for &entry in distinct_entry_points(cx).iter().filter(|entry| entry.function().is_some()) {
         let is_size = |mode| matches!(mode, ExecutionMode::LocalSize | ExecutionMode::LocalSizeId);
-        let mut sizes = entry.modes().filter(|declared| is_size(declared.mode().value));
+        let sizes = entry.modes().filter(|declared| is_size(declared.mode().value));
         let first = sizes.clone().next();
         if cx.vulkan {
             cx.report(vulkan_declaration(cx, entry, first));
         }
         cx.report(precedes_matrices(cx, entry, first));
         cx.report(match built_in {
-            Some(_) => overriding.as_ref().map_or(Ok(()), |size| size.check(entry)),
-            None => sizes.try_for_each(|declared| Size::of_mode(declared).map_or(Ok(()), |size| size.check(entry))),
+            Some(_) => overriding.as_ref().map_or(Ok(()), |size| size.suits_derivatives(entry)),
+            None => sizes
+                .filter_map(Size::of_mode)
+                .try_for_each(|size| size.is_not_empty().and(size.suits_derivatives(entry))),
         });
     }
 }
@@ -117,9 +121,14 @@ impl<'m> Size<'m> {
         Self::new(*declared, declared.mode().parameters().map(value))
     }
 
-    fn check(&self, entry: EntryPoint<'m>) -> Check {
+    fn is_not_empty(&self) -> Check {
         let [x, y, z] = self.extents;
         ensure!(!self.extents.contains(&0), ZERO, self.source, "a workgroup of {x} x {y} x {z} has no invocations");
+        Ok(())
+    }
+
+    fn suits_derivatives(&self, entry: EntryPoint<'m>) -> Check {
+        let [x, y, z] = self.extents;
         for declared in entry.modes() {
             let mode = declared.mode().value;
             let (vuid, need) = match mode {

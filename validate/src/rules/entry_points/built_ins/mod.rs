@@ -7,9 +7,10 @@ mod uses;
 pub(super) use {mesh::FAMILY as MESH_FAMILY, uses::FAMILY as USES_FAMILY};
 
 use super::title;
-use super::variable::{Marks, Variable, held_type, member_built_ins};
+use super::variable::{Marks, Variable, member_built_ins};
 use crate::Rule;
 use crate::rules::prelude::*;
+use spirea_ir::analysis::provenance::data_type;
 use std::fmt;
 use table::{Cited, Row, Shape};
 
@@ -134,7 +135,7 @@ impl<'m> Declared<'m> {
 fn variable<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
     let id = cx.module.id(variable.id());
     let Some(decoration) = id.decoration(Decoration::BuiltIn).filter(|_| cx.vulkan) else { return Ok(()) };
-    Declared::new(decoration, id, held_type(id))
+    Declared::new(decoration, id, data_type(id))
         .check(&[(variable.storage_class(), *variable)], || id.has_decoration(Decoration::Patch))
 }
 
