@@ -8,6 +8,7 @@ rules! {
     TYPES = "glsl/types", "GLSL.std.450", "A GLSL.std.450 instruction's result and operands have the types that it works on.";
     RESERVED = "glsl/reserved", "GLSL.std.450", "IMix is reserved, and is not used.";
     INTERPOLANT = "glsl/interpolant", "GLSL.std.450", "What is interpolated is given by a pointer to an Input of the result type.";
+    CAPABILITY = "glsl/interpolation-capability", "GLSL.std.450", "The InterpolateAt instructions need the InterpolationFunction capability.";
     STAGE = "glsl/interpolation-stage", "GLSL.std.450", "Only fragment shaders interpolate.";
 }
 
@@ -100,6 +101,11 @@ pub(super) fn check<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>, op: Glsl) -> 
 }
 
 fn interpolate<'m>(cx: &Context<'m>, inst: view::glsl::InterpolateAtCentroid<'m>) -> Check {
+    ensure!(
+        cx.has(Capability::InterpolationFunction),
+        CAPABILITY, *inst, "{} needs the InterpolationFunction capability", inst.title();
+        .help("declare `OpCapability InterpolationFunction`")
+    );
     cx.limit(*inst, &FRAGMENT);
     let operand = inst.interpolant();
     // HLSL passes the value, and legalization replaces it with the pointer that it was loaded from.
