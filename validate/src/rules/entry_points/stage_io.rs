@@ -35,7 +35,7 @@ fn interpolation(model: Model, variable: &Variable<'_>) -> Check {
             .vuid(if model == Model::Vertex { "06202" } else { "06201" }).related(decoration, "decorated here")
         ),
         (Model::Fragment, StorageClass::Input, _) if !marks.flat => ensure!(
-            !ty.is(Class::SCALAR_OR_VECTOR, Class::INT) && !(ty.is(Class::SCALAR_OR_VECTOR, Class::FLOAT) && ty.width() == 64),
+            !ty.is(Class::SCALAR_OR_VECTOR, if ty.width() == 64 { Class::NUMBER } else { Class::INT }),
             FLAT, id, "the fragment input {id} must be Flat, because {ty} cannot be interpolated";
             .help(format!("add `OpDecorate {id} Flat`"))
         ),
