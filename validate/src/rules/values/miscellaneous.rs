@@ -2,6 +2,7 @@
 
 use super::logical_match::logically_match;
 use super::prelude::*;
+use crate::rules::memory::known_scope;
 
 rules! {
     TYPES = "miscellaneous/types", "Miscellaneous Instructions", "A clock gives 64 unsigned bits, an assumption is a Boolean, an expectation is about integers or Booleans, and a freeze or a fence keeps its type.";
@@ -31,8 +32,7 @@ fn clock_scope<'m>(cx: &Context<'m>, inst: view::ReadClockKHR<'m>) -> Check {
         _ => &[],
     };
     let id = inst.scope();
-    INT32.check(*inst, id, &TYPES)?;
-    if let Some(scope) = id.const_u32().map(Scope) {
+    if let Some(scope) = known_scope(cx, *inst, id)? {
         ensure!(
             scopes.is_empty() || scopes.contains(&scope),
             CLOCK_SCOPE, id, "{} has clocks of {} scope, but {id} is {scope}", cx.env, one_of(scopes);
