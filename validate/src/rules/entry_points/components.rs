@@ -1,9 +1,11 @@
 //! The `Component` decoration, wherever it stands.
 
+use super::variable::is_input_or_output;
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::data_type;
 
 rules! {
+    STORAGE = "component/storage-class", "Decoration", "Component decorates only inputs and outputs.", "VUID-StandaloneSpirv-TileAttachmentQCOM-10696";
     TYPE = "component/type", "Vulkan: Standalone SPIR-V Validation", "Component decorates only scalars and vectors that fit one location, and arrays of them.",
         "VUID-StandaloneSpirv-Component-10583", "VUID-StandaloneSpirv-Component-07703";
     RANGE = "component/range", "Vulkan: Standalone SPIR-V Validation", "A value placed by Component ends within its location, and a 64-bit one starts at 0 or 2.",
@@ -33,6 +35,13 @@ pub(super) fn components_of(ty: Type<'_>) -> u64 {
 fn object<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let id = cx.module.id(inst.id());
     let Some(decoration) = id.decoration(Decoration::Component) else { return Ok(()) };
+    if let Some(storage) = inst.ty().storage_class().filter(|_| inst.opcode() != Op::FunctionParameter) {
+        ensure!(
+            is_input_or_output(storage),
+            STORAGE, inst, "only Input and Output variables have a Component, but {id} is in {storage}";
+            .vuid((storage == StorageClass::TileAttachmentQCOM).then_some("10696")).related(decoration, "decorated here")
+        );
+    }
     fits(cx, decoration, id, data_type(id))
 }
 

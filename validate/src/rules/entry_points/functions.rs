@@ -9,6 +9,7 @@ rules! {
     FUNCTION = "entry-point/function", "OpEntryPoint", "An entry point names a function.";
     SIGNATURE = "entry-point/signature", "OpEntryPoint", "An entry point returns nothing, and has parameters only if it is a kernel.", "VUID-StandaloneSpirv-None-04633";
     CALLED = "entry-point/called", "Universal Validation Rules", "No function calls an entry point.";
+    LINKAGE = "entry-point/linkage", "Universal Validation Rules", "An entry point is neither imported nor exported.";
     NAME = "entry-point/duplicate-name", "OpEntryPoint", "Entry points of one stage have different names.";
     RECURSION = "entry-point/recursion", "Vulkan: Standalone SPIR-V Validation", "The functions that an entry point reaches do not recurse.", "VUID-StandaloneSpirv-None-04634";
     MESH_FLAVORS = "entry-point/mixed-mesh-stages", "SPV_EXT_mesh_shader", "A module's task and mesh stages are all EXT or all NV.", "VUID-StandaloneSpirv-MeshEXT-07102";
@@ -75,6 +76,12 @@ fn function(entry: EntryPoint<'_>) -> Check {
             CALLED, call.function(), "{id} cannot be called, because it is an entry point";
             .related(function, "the function").related(entry, "made an entry point here")
             .help("move the shared code into a function of its own")
+        );
+    }
+    if let Some(linkage) = id.decoration(Decoration::LinkageAttributes) {
+        fail!(
+            LINKAGE, linkage, "{id} cannot have LinkageAttributes, because it is an entry point";
+            .related(function, "the function").related(entry, "made an entry point here")
         );
     }
     Ok(())

@@ -43,7 +43,11 @@ fn check(cx: &Context<'_>) {
     if !cx.state.entry_points.lists_unusable_built_in.get() {
         return;
     }
-    let wanted = |id: IdRef<'_>| storage_of(id).is_some_and(is_input_or_output) && !cx.is_faulty(id.id());
+    let wanted = |id: IdRef<'_>| {
+        let variable =
+            storage_of(id).filter(|&storage| is_input_or_output(storage)).map(|storage| Variable::new(id, storage));
+        variable.is_some_and(|variable| variable.built_ins().next().is_some()) && !cx.is_faulty(id.id())
+    };
     let uses = GlobalUses::filtered(cx.module, cx.call_graph(), wanted);
     let mut reported = foldhash::HashSet::default();
     for (entry, used) in uses.by_entry_points() {
