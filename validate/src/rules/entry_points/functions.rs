@@ -2,7 +2,7 @@
 
 use super::{distinct_entry_points, first_to_reach, title};
 use crate::rules::prelude::*;
-use spirea_ir::petgraph::{algo, visit::EdgeRef};
+use spirea_ir::petgraph::visit::EdgeRef;
 
 rules! {
     MISSING = "entry-point/missing", "Universal Validation Rules", "A module has an entry point, unless it is for linking or holds graphs.";
@@ -20,7 +20,7 @@ pub(super) const FAMILY: Family = Family { rules: RULES, on_module: &[(Phase::En
 
 fn check(cx: &Context<'_>) {
     cx.report(stages(cx));
-    for &entry in distinct_entry_points(cx) {
+    for &entry in distinct_entry_points(cx).iter().filter(|entry| !cx.is_faulty(entry.id().id())) {
         cx.report(function(entry));
     }
     unique_names(cx);
@@ -102,14 +102,21 @@ fn unique_names(cx: &Context<'_>) {
     }
 }
 
+/// The first function of a cycle calls itself or a later one. Most compilers have only entry points do that, and a
+/// call to one of those is an error already.
+fn may_recurse(cx: &Context<'_>) -> bool {
+    let is_entry_point = |id: Id| distinct_entry_points(cx).binary_search_by_key(&id, |entry| entry.id().id()).is_ok();
+    cx.module.functions().any(|callee| {
+        let mut callers = callee.calls().filter_map(|call| call.0.function());
+        callers.any(|caller| caller.first().index() <= callee.first().index() && !is_entry_point(caller.into()))
+    })
+}
+
 fn no_recursion(cx: &Context<'_>) -> Check {
-    if !cx.vulkan || cx.module.functions().nth(1).is_none() {
+    if !cx.vulkan || !may_recurse(cx) {
         return Ok(());
     }
     let graph = cx.call_graph().graph();
-    if algo::toposort(graph, None).is_ok() {
-        return Ok(());
-    }
     let reached = first_to_reach(cx, cx.module.entry_points());
     let mut components = vec![0; graph.node_count()];
     for (number, nodes) in cx.call_graph().components().iter().enumerate() {

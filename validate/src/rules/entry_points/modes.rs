@@ -117,18 +117,22 @@ fn declarations<'m>(cx: &Context<'m>) -> impl Iterator<Item = view::ExecutionMod
 fn check(cx: &Context<'_>) {
     let entries = distinct_entry_points(cx);
     let mut is_target_reported = entries.iter().any(|entry| entry.function().is_none());
+    let mut is_misplaced = false;
     for declared in declarations(cx) {
         let target = declared.entry_point();
         let later = &entries[entries.partition_point(|entry| entry.id().id() < target.id())..];
         let targeted = &later[..later.partition_point(|entry| entry.id() == target)];
+        let placement = stage(cx, declared, targeted);
+        is_misplaced |= targeted.is_empty() || placement.is_err();
         if !targeted.is_empty() {
-            cx.report(operands(cx, declared).and_then(|()| stage(cx, declared, targeted)));
+            cx.report(operands(cx, declared).and(placement));
         } else if !std::mem::replace(&mut is_target_reported, true) {
             let error = error!(TARGET, target, "only entry points have execution modes, and {target} is none");
             cx.report(Err(error.help("name a function that an `OpEntryPoint` declares")));
         }
     }
-    for &entry in entries.iter().filter(|entry| entry.function().is_some()) {
+    // A mode in the wrong place, or an entry point of the wrong stage, would also show as modes that are missing.
+    for &entry in entries.iter().filter(|entry| entry.function().is_some() && !is_misplaced) {
         for choice in CHOICES.iter().filter(|choice| choice.stages.has(entry.model())) {
             cx.report(choice.check(entry));
         }
