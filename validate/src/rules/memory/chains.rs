@@ -131,7 +131,7 @@ fn element<'m>(
 ) -> Check {
     let (base, title) = (chain.base, inst.title());
     INT.check(inst, by, &ELEMENT)?;
-    if matches!(inst.opcode(), Op::InBoundsPtrAccessChain | Op::UntypedInBoundsPtrAccessChainKHR) {
+    if inst.opcode() == Op::InBoundsPtrAccessChain {
         return Ok(());
     }
     ensure!(

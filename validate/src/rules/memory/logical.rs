@@ -40,6 +40,7 @@ fn as_result(opcode: Op) -> Allowed {
         | Op::AllocateNodePayloadsAMDX => Allowed::Always,
         Op::Select
         | Op::Phi
+        | Op::Function
         | Op::FunctionCall
         | Op::PtrAccessChain
         | Op::UntypedPtrAccessChainKHR
@@ -88,6 +89,7 @@ fn as_operand(opcode: Op) -> Allowed {
         | Op::PtrEqual
         | Op::PtrNotEqual
         | Op::PtrDiff => Allowed::IfVariable,
+        Op::TraceNV | Op::AllocateNodePayloadsAMDX => Allowed::Never,
         _ if as_result(opcode) == Allowed::Always || opcode.section() < Section::Globals => Allowed::Always,
         _ if opcode.info().is_some_and(|info| FAMILIES.iter().any(|it| info.name.starts_with(it))) => Allowed::Always,
         _ => Allowed::Never,
@@ -140,7 +142,7 @@ pub(super) fn dereferenced<'m>(cx: &Context<'m>, inst: InstRef<'m>, pointer: IdR
 
 /// These have a pointer as their result type without making one that can be followed.
 fn is_exempt(opcode: Op) -> bool {
-    matches!(opcode, Op::Undef | Op::Function | Op::ConstantFunctionPointerINTEL)
+    matches!(opcode, Op::Undef | Op::ConstantFunctionPointerINTEL)
 }
 
 /// Checks what gives, and what takes, each value of a pointer type.
@@ -152,7 +154,10 @@ pub(super) fn values<'m>(cx: &Context<'m>, ty: Type<'m>, class: StorageClass) ->
     let mut variable_pointers = may_vary(cx, class).then(|| state.get_or_insert_with(VariablePointers::new));
     let mut check = |inst| {
         result_and_uses(cx, inst, variable_pointers.is_some())?;
-        variable_pointers.as_mut().map_or(Ok(()), |rules| rules.check(cx, inst))
+        variable_pointers
+            .as_mut()
+            .filter(|_| inst.opcode() != Op::Function)
+            .map_or(Ok(()), |rules| rules.check(cx, inst))
     };
     // The errors among one type's values mostly have one cause, so the first stands for all.
     values_of(ty).try_for_each(|inst| check(inst).or_else(|error| unless_faulty(cx, inst, error)))
@@ -174,14 +179,13 @@ fn result_and_uses<'m>(cx: &Context<'m>, inst: InstRef<'m>, may_vary: bool) -> C
             ORIGIN, inst, "{} cannot give {}, since that would be a variable pointer", inst.title(), inst.ty();
             .help(advice(inst.ty())).related(pointer.users().find(|user| !user.is_global()), "used here")
         ),
-        Allowed::Never if inst.opcode() == Op::Function => return Ok(()),
         Allowed::Never => ensure!(
             is_exempt(inst.opcode()),
             ORIGIN, inst, "{} cannot give {}, which is a logical pointer", inst.title(), inst.ty();
             .related(pointer.users().find(|user| !user.is_global()), "used here")
         ),
     }
-    for used in pointer.uses() {
+    for used in pointer.uses().filter(|_| inst.opcode() != Op::Function) {
         let user = used.inst();
         match as_operand(user.opcode()) {
             Allowed::Always => {}

@@ -21,13 +21,13 @@ type Mask<'m> = WithParameters<'m, MemoryAccess>;
 pub(super) struct Access<'m> {
     inst: InstRef<'m>,
     pointer: IdRef<'m>,
-    /// What is moved, where that is known.
     ty: Type<'m>,
     /// The operand that is for the other direction.
     forbidden: MemoryAccess,
 }
 
 impl<'m> Access<'m> {
+    /// `ty` is the result type, which says what an untyped pointer points to.
     #[inline]
     pub fn read(inst: InstRef<'m>, pointer: IdRef<'m>, ty: Type<'m>) -> Self {
         Self { inst, pointer, ty, forbidden: MemoryAccess::MakePointerAvailable }
@@ -77,7 +77,8 @@ impl<'m> Access<'m> {
     }
 
     fn alignment(self, class: StorageClass, mask: Option<Mask<'m>>) -> Check {
-        let Self { inst, pointer, ty, .. } = self;
+        let Self { inst, pointer, .. } = self;
+        let ty = if pointer.ty().is_typed_pointer() { pointer.ty().pointee() } else { self.ty };
         let is_physical = class == StorageClass::PhysicalStorageBuffer;
         let Some(aligned) = mask.and_then(|mask| mask.parameter(MemoryAccess::Aligned)) else {
             ensure!(

@@ -11,7 +11,6 @@ rules! {
     COMPARABLE = "pointer/comparison-storage-class", "Universal Validation Rules", "PhysicalStorageBuffer pointers are not compared, and logical ones only with a variable pointers capability.";
     ARRAY_LENGTH = "pointer/array-length", "OpArrayLength", "OpArrayLength gives an unsigned integer for the runtime array at the end of a structure.";
     UNIFORM_LENGTH = "pointer/uniform-array-length", "Vulkan: Standalone SPIR-V Validation", "The length of a runtime array in a uniform buffer is not asked for.", "VUID-StandaloneSpirv-OpArrayLength-11805";
-    LIFETIME = "pointer/lifetime", "OpLifetimeStart", "Only objects in Function storage have a declared lifetime.";
 }
 
 pub(super) const FAMILY: Family = Family {
@@ -20,7 +19,6 @@ pub(super) const FAMILY: Family = Family {
         PtrEqual | PtrNotEqual | PtrDiff => comparison,
         ArrayLength => typed_length,
         UntypedArrayLengthKHR => untyped_length,
-        LifetimeStart | LifetimeStop => lifetime,
     },
     on_module: &[(Phase::Instructions, by_type)],
     ..Family::EMPTY
@@ -31,6 +29,7 @@ fn by_type(cx: &Context<'_>) {
     let globals = cx.module.section(Section::Globals);
     for inst in globals.filter(|inst| matches!(inst.opcode(), Op::TypePointer | Op::TypeUntypedPointerKHR)) {
         let (ty, class) = (cx.module.id(inst.id()).as_type(), view::TypePointer(inst).storage_class());
+        cx.report(storage::environment(cx, ty, class));
         storage::limit_stages(cx, ty, class);
         cx.report(logical::values(cx, ty, class));
     }
@@ -112,19 +111,6 @@ fn array_length<'m>(cx: &Context<'m>, inst: InstRef<'m>, pointer: IdRef<'m>, ty:
         !cx.vulkan || pointer.ty().storage_class() != Some(StorageClass::Uniform) || !ty.as_id().has_decoration(Decoration::Block),
         UNIFORM_LENGTH, pointer, "in Vulkan, a runtime array in a uniform buffer has no length to ask for";
         .related(uniform_buffer(cx, pointer).and_then(IdRef::def), "the buffer").help("declare the buffer in StorageBuffer storage")
-    );
-    Ok(())
-}
-
-fn lifetime<'m>(_: &Context<'m>, lifetime: view::LifetimeStart<'m>) -> Check {
-    let pointer = lifetime.pointer();
-    let class = operand(*lifetime, pointer)?;
-    ensure!(
-        class == StorageClass::Function,
-        LIFETIME,
-        pointer,
-        "{} is for Function storage, but {pointer} points into {class}",
-        lifetime.title()
     );
     Ok(())
 }

@@ -53,7 +53,7 @@ pub(super) fn smallest_unit(cx: &Context<'_>, class: StorageClass) -> i64 {
     let stores = |is_byte| storage_capability(class, is_byte).is_some_and(|capability| cx.has(capability));
     if !cx.has(Capability::Shader) || cx.has(Capability::Int8) || stores(true) {
         1
-    } else if cx.has(Capability::Int16) || cx.has(Capability::Float16) || stores(false) {
+    } else if cx.has(Capability::Int16) || stores(false) {
         2
     } else {
         4

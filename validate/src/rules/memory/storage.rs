@@ -1,9 +1,10 @@
-//! The stages that have each storage class.
+//! The environments and the stages that have each storage class.
 
 use super::users_of;
 use crate::rules::prelude::*;
 
 rules! {
+    VULKAN = "storage/vulkan", "Vulkan: Standalone SPIR-V Validation", "A Vulkan module uses only the storage classes that Vulkan has.", "VUID-StandaloneSpirv-None-04643";
     OUTPUT = "storage/output-stage", "Vulkan: Standalone SPIR-V Validation", "Compute and ray tracing shaders have no Output storage.", "VUID-StandaloneSpirv-None-04644";
     WORKGROUP = "storage/workgroup-stage", "Vulkan: Standalone SPIR-V Validation", "Workgroup storage is for task, mesh and compute shaders.", "VUID-StandaloneSpirv-None-04645";
     TILE_IMAGE = "storage/tile-image-stage", "Vulkan: Standalone SPIR-V Validation", "TileImageEXT storage is for fragment shaders.", "VUID-StandaloneSpirv-None-08720";
@@ -60,4 +61,18 @@ pub(super) fn limit_stages<'m>(cx: &Context<'m>, ty: Type<'m>, class: StorageCla
         }
         cx.limit(user, limit);
     }
+}
+
+pub(super) fn environment(cx: &Context<'_>, ty: Type<'_>, class: StorageClass) -> Check {
+    let is_foreign = matches!(
+        class,
+        StorageClass::CrossWorkgroup
+            | StorageClass::Generic
+            | StorageClass::AtomicCounter
+            | StorageClass::CodeSectionINTEL
+            | StorageClass::DeviceOnlyALTERA
+            | StorageClass::HostOnlyALTERA
+    );
+    ensure!(!(cx.vulkan && is_foreign), VULKAN, ty, "Vulkan has no {class} storage");
+    Ok(())
 }
