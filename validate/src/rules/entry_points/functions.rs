@@ -20,7 +20,7 @@ pub(super) const FAMILY: Family = Family { rules: RULES, on_module: &[(Phase::En
 
 fn check(cx: &Context<'_>) {
     cx.report(stages(cx));
-    for &entry in distinct_entry_points(cx).iter().filter(|entry| !cx.is_faulty(entry.id().id())) {
+    for &entry in distinct_entry_points(cx) {
         cx.report(function(entry));
     }
     unique_names(cx);
