@@ -78,7 +78,7 @@ fn step<'m>(cx: &Context<'m>, pointer: Type<'m>, ty: Type<'m>, index: IdRef<'m>)
     if ty.is_struct() {
         let Some(member) = index.const_u64() else {
             fail!(
-                INDEX, index, "an index into the structure {ty} must be an OpConstant, but {index} comes from {}", index.opcode();
+                INDEX, index, "an index into {ty} must be an OpConstant, but {index} comes from {}", index.opcode();
                 .related(index.def(), "defined here")
             );
         };
