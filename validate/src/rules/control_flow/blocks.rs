@@ -69,7 +69,9 @@ fn reconverges(block: BlockRef<'_>) -> Check {
         let target = branch.false_label();
         ensure!(
             target != branch.true_label(),
-            RECONVERGENCE, target, "under maximal reconvergence the two targets must differ, but both are {target}"
+            RECONVERGENCE,
+            target,
+            "under maximal reconvergence the two targets must differ, but both are {target}"
         );
     }
     let mut parents = block.predecessors();

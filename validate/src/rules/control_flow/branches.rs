@@ -14,9 +14,8 @@ rules! {
     MERGE_BLOCK = "control-flow/merge-block", "Structured Control Flow", "A merge block belongs to one header, and is neither its loop's header nor its continue target.";
     LOOP_CONTROL = "control-flow/loop-control", "Loop Control", "The hints of a loop do not contradict each other, and IterationMultiple is positive.";
     RETURN = "control-flow/return", "Control-Flow Instructions", "A function returns a value of its return type, or nothing if that is void.";
-    RETURN_POINTER = "control-flow/return-pointer", "Validation Rules", "Under logical addressing, returning a pointer needs variable pointers.";
     STAGE = "control-flow/terminator-stage", "Control-Flow Instructions", "Only fragment shaders discard, and only any-hit shaders ignore an intersection or end a ray.";
-    LIFETIME = "control-flow/lifetime", "OpLifetimeStart", "A lifetime is that of a pointer into Function storage, and has a size only with the Addresses capability.";
+    LIFETIME_SIZE = "control-flow/lifetime-size", "OpLifetimeStart", "A lifetime has a size only with the Addresses capability.";
 }
 
 pub(super) const FAMILY: Family = Family {
@@ -96,11 +95,15 @@ fn loop_merge<'m>(cx: &Context<'m>, merge: view::LoopMerge<'m>) -> Check {
     label(cx, *merge, continue_target)?;
     ensure!(
         merge.block().is_none_or(|header| header.id() != exit),
-        MERGE_BLOCK, exit, "the loop's merge block must come after the loop, but {exit} is its header"
+        MERGE_BLOCK,
+        exit,
+        "the loop's merge block must come after the loop, but {exit} is its header"
     );
     ensure!(
         exit != continue_target,
-        MERGE_BLOCK, continue_target, "{exit} cannot be both the merge block and the continue target of a loop"
+        MERGE_BLOCK,
+        continue_target,
+        "{exit} cannot be both the merge block and the continue target of a loop"
     );
     Ok(())
 }
@@ -131,13 +134,17 @@ fn loop_control(merge: view::LoopMerge<'_>) -> Check {
     for unrolling in [LoopControl::Unroll, LoopControl::PeelCount, LoopControl::PartialCount] {
         ensure!(
             !control.value.contains(unrolling | LoopControl::DontUnroll),
-            LOOP_CONTROL, control.operand(), "a loop cannot have both {unrolling} and DontUnroll"
+            LOOP_CONTROL,
+            control.operand(),
+            "a loop cannot have both {unrolling} and DontUnroll"
         );
     }
     let multiple = control.parameter(LoopControl::IterationMultiple);
     ensure!(
         multiple.is_none_or(|multiple| multiple.word() > 0),
-        LOOP_CONTROL, multiple, "IterationMultiple must be at least 1, but is 0"
+        LOOP_CONTROL,
+        multiple,
+        "IterationMultiple must be at least 1, but is 0"
     );
     Ok(())
 }
@@ -166,24 +173,13 @@ fn return_value<'m>(cx: &Context<'m>, inst: view::ReturnValue<'m>) -> Check {
         RETURN, value, "{function} must return {wanted}, but {value} is {ty}";
         .related(function, "the function").related(value.def(), "defined here")
     );
-    ensure!(
-        !super::phis::needs_variable_pointers(cx, ty) || cx.options.relaxes_logical_pointers(),
-        RETURN_POINTER, value, "under logical addressing, a function cannot return the pointer {value}";
-        .help("declare `OpCapability VariablePointers` or `VariablePointersStorageBuffer`")
-    );
     Ok(())
 }
 
 fn lifetime<'m>(cx: &Context<'m>, inst: view::LifetimeStart<'m>) -> Check {
-    let (pointer, ty) = (inst.pointer(), inst.pointer().ty());
-    ensure!(
-        ty.is_typed_pointer() && ty.storage_class() == Some(StorageClass::Function),
-        LIFETIME, pointer, "{} takes a typed pointer into Function storage, but {pointer} is {ty}", inst.title();
-        .related(pointer.def(), "defined here")
-    );
     ensure!(
         inst.size() == 0 || cx.has(Capability::Addresses),
-        LIFETIME, *inst, "the size of {} must be 0, but is {}", inst.title(), inst.size();
+        LIFETIME_SIZE, *inst, "the size of {} must be 0, but is {}", inst.title(), inst.size();
         .help("other sizes need `OpCapability Addresses`")
     );
     Ok(())

@@ -64,7 +64,9 @@ impl Checker<'_, '_> {
             let next = labels.peek().copied();
             let case = node(label).filter(|&case| case != construct.merge && next != Some(label));
             let Some(link) = case.and_then(falls_into) else { continue };
-            let Some(last) = (if Some(link.case) == unlisted { falls_into(link.case) } else { Some(link) }) else { continue };
+            let Some(last) = (if Some(link.case) == unlisted { falls_into(link.case) } else { Some(link) }) else {
+                continue;
+            };
             ensure!(
                 next.and_then(node) == Some(last.case),
                 ORDER, label, "the case {label} falls through to {}, so it must be listed just before it", self.block(last.case);

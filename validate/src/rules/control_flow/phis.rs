@@ -50,7 +50,9 @@ fn phi<'m>(cx: &Context<'m>, phi: view::Phi<'m>) -> Check {
 fn placement<'m>(phi: view::Phi<'m>, block: BlockRef<'m>, parents: usize) -> Check {
     ensure!(
         parents > 0 || block.previous().is_some(),
-        PLACEMENT, *phi, "the first block of a function cannot have phis, since nothing branches to it"
+        PLACEMENT,
+        *phi,
+        "the first block of a function cannot have phis, since nothing branches to it"
     );
     // The debug instructions of the older, semantic sets may stand wherever lines may.
     let may_precede = |inst: &InstRef<'m>| inst.opcode().is_line() || inst.is_debug_info() && !inst.is_non_semantic();
@@ -67,7 +69,9 @@ fn result_type<'m>(cx: &Context<'m>, phi: view::Phi<'m>) -> Check {
     let (ty, place) = (phi.ty(), phi.result_type());
     ensure!(!ty.is_void(), RESULT, place, "a phi cannot be void");
     ensure!(
-        !needs_variable_pointers(cx, ty),
+        !ty.is_pointer()
+            || cx.module.addressing_model() != AddressingModel::Logical
+            || cx.has(Capability::VariablePointersStorageBuffer),
         RESULT, place, "under logical addressing, a phi cannot choose between pointers such as {ty}";
         .help("declare `OpCapability VariablePointers` or `VariablePointersStorageBuffer`")
     );
@@ -79,14 +83,6 @@ fn result_type<'m>(cx: &Context<'m>, phi: view::Phi<'m>) -> Check {
         .help("choose the index into an array of them instead, and load after the phi")
     );
     Ok(())
-}
-
-/// Whether `ty` is a pointer that the module lacks the capability to treat as a value.
-#[inline]
-pub(super) fn needs_variable_pointers(cx: &Context<'_>, ty: Type<'_>) -> bool {
-    ty.is_pointer()
-        && cx.module.addressing_model() == AddressingModel::Logical
-        && !cx.has(Capability::VariablePointersStorageBuffer)
 }
 
 /// The blocks that branch to one block, found once for all of its phis.

@@ -205,11 +205,12 @@ impl<'a, 'm> Checker<'a, 'm> {
         }
         let (header, block) = (self.block(construct.header), self.block(part));
         ensure!(part != construct.header, HEADER, header.merge(), "{header} cannot be its own {role}"; .related(header, "the block"));
-        let is_outside = |&from: &NodeIndex| dominators.is_reachable(from) && !dominators.dominates(construct.header, from);
+        let is_outside =
+            |&from: &NodeIndex| dominators.is_reachable(from) && !dominators.dominates(construct.header, from);
         let outsider = self.structure.cfg().predecessors(part).find(is_outside);
         let way_in = outsider.and_then(|from| self.branch(from, part).or(self.block(from).merge_target()));
         fail!(
-            HEADER, header.merge(), "{block} is a {role} of {}, but can be reached without passing that header", self.name(construct);
+            HEADER, header.merge(), "{block} belongs to {} as its {role}, but can be reached without passing that header", self.name(construct);
             .related(block, format!("the {role}")).related(way_in, "it is reached from here")
             .related(header, "the header").related(outsider.map(|from| self.block(from)), "a block outside the construct")
         )
@@ -253,7 +254,9 @@ impl<'a, 'm> Checker<'a, 'm> {
 
     fn exit(&mut self, flow: &Flow<'m>, node: NodeIndex, target: NodeIndex) -> Check {
         let structure = self.structure;
-        let Some(construct) = structure.innermost(node).filter(|construct| construct.merge != target) else { return Ok(()) };
+        let Some(construct) = structure.innermost(node).filter(|construct| construct.merge != target) else {
+            return Ok(());
+        };
         let enclosing_loop = structure.innermost_loop(node);
         let breaks_or_continues = || {
             enclosing_loop.is_some_and(|outer| outer.merge == target || outer.continue_target == Some(target))
@@ -302,7 +305,9 @@ impl<'a, 'm> Checker<'a, 'm> {
     /// A block inside a construct can be reached from outside only by way of that construct's merge block.
     fn entry(&self, node: NodeIndex, target: NodeIndex) -> Check {
         let dominators = self.structure.dominators();
-        let Some(construct) = dominators.parent(target).and_then(|header| self.structure.declared_by(header)) else { return Ok(()) };
+        let Some(construct) = dominators.parent(target).and_then(|header| self.structure.declared_by(header)) else {
+            return Ok(());
+        };
         ensure!(
             target == construct.merge || !dominators.dominates(construct.merge, node),
             ENTRY, self.branch(node, target), "this branches from outside into the middle of {}", self.name(construct);
@@ -315,7 +320,9 @@ impl<'a, 'm> Checker<'a, 'm> {
     /// Control flow forks only at a header, or towards a block that some header has announced.
     fn is_declared(&mut self, node: NodeIndex) -> Check {
         let declared = self.structure.declared_by(node);
-        for exit in declared.into_iter().flat_map(|construct| [Some(construct.merge), construct.continue_target]).flatten() {
+        for exit in
+            declared.into_iter().flat_map(|construct| [Some(construct.merge), construct.continue_target]).flatten()
+        {
             self.notes[exit.index()].is_announced = true;
         }
         let terminator = self.block(node).last();
@@ -329,7 +336,12 @@ impl<'a, 'm> Checker<'a, 'm> {
         if declared.is_some_and(|construct| construct.kind != ConstructKind::Loop) {
             return Ok(());
         }
-        ensure!(terminator.opcode() != Op::Switch, MISSING_MERGE, terminator, "a switch needs an OpSelectionMerge just before it");
+        ensure!(
+            terminator.opcode() != Op::Switch,
+            MISSING_MERGE,
+            terminator,
+            "a switch needs an OpSelectionMerge just before it"
+        );
         ensure!(
             new_targets < 2,
             MISSING_MERGE, terminator, "this branch starts a selection, so it needs an OpSelectionMerge just before it";

@@ -35,7 +35,7 @@ fn decorate<'m>(cx: &Context<'m>, inst: view::Decorate<'m>) -> Check {
         targets::check(cx, applied)?;
         meaning(cx, applied)?;
     }
-    is_alone(applied, target.decorations())
+    is_alone(cx, applied, target.decorations())
 }
 
 fn decorate_id<'m>(cx: &Context<'m>, inst: view::DecorateId<'m>) -> Check {
@@ -58,14 +58,17 @@ fn decorate_member<'m>(cx: &Context<'m>, inst: view::MemberDecorate<'m>) -> Chec
     has_member(target, member)?;
     targets::check_member(applied)?;
     values::memory_model(cx, applied)?;
-    is_alone(applied, target.as_type().member_decorations(member))
+    is_alone(cx, applied, target.as_type().member_decorations(member))
 }
 
 fn decorate_member_id<'m>(cx: &Context<'m>, inst: view::MemberDecorate<'m>) -> Check {
     let applied = Applied { kind: inst.decoration().value, inst: *inst, target: inst.structure_type() };
     ensure!(
         applied.kind == Decoration::OffsetIdEXT,
-        FORM, inst.decoration().operand(), "OpMemberDecorateIdEXT applies only OffsetIdEXT, not {}", applied.kind
+        FORM,
+        inst.decoration().operand(),
+        "OpMemberDecorateIdEXT applies only OffsetIdEXT, not {}",
+        applied.kind
     );
     decorate_member(cx, inst)?;
     values::operands(cx, applied)?;
@@ -132,9 +135,10 @@ fn opposite(kind: Decoration) -> Option<Decoration> {
 
 /// Compares a decoration with those that were applied to its target before it, and not through a group.
 #[inline]
-fn is_alone<'m>(applied: Applied<'m>, all: impl Iterator<Item = DecorationRef<'m>>) -> Check {
+fn is_alone<'m>(cx: &Context<'m>, applied: Applied<'m>, all: impl Iterator<Item = DecorationRef<'m>>) -> Check {
     let Applied { kind, inst, target } = applied;
-    if matches!(kind, Decoration::FuncParamAttr | Decoration::UserSemantic) {
+    let mut reported = cx.state.decorations.clashing.borrow_mut();
+    if matches!(kind, Decoration::FuncParamAttr | Decoration::UserSemantic) || reported.contains(&target.id()) {
         return Ok(());
     }
     for earlier in all.take_while(|earlier| earlier.inst() != inst) {
@@ -142,6 +146,7 @@ fn is_alone<'m>(applied: Applied<'m>, all: impl Iterator<Item = DecorationRef<'m
         if !clashes || view::Decorate(earlier.inst()).target() != target {
             continue;
         }
+        reported.insert(target.id());
         let whom = earlier.member.map_or(target.to_string(), |member| format!("member {member} of {target}"));
         let error = if earlier.kind == kind {
             error!(REPEATED, inst, "{whom} is decorated {kind} more than once")
@@ -158,7 +163,10 @@ fn group<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
     for used in group.uses() {
         let user = used.inst();
         // The last three report a group in the wrong operand themselves.
-        let may_use = matches!(user.opcode(), Op::Name | Op::Decorate | Op::DecorateId | Op::GroupDecorate | Op::GroupMemberDecorate);
+        let may_use = matches!(
+            user.opcode(),
+            Op::Name | Op::Decorate | Op::DecorateId | Op::GroupDecorate | Op::GroupMemberDecorate
+        );
         ensure!(
             may_use || user.is_non_semantic(),
             GROUP, used, "{} cannot use the decoration group {group}", user.title(); .related(inst, "the group")
@@ -176,17 +184,21 @@ fn is_group(group: IdRef<'_>) -> Check {
     Ok(())
 }
 
-/// One decoration of each kind in a group.
-fn kinds_in(group: IdRef<'_>) -> Vec<DecorationRef<'_>> {
-    let mut decorations: Vec<_> = group.decorations().collect();
-    decorations.sort_by_key(|decoration| decoration.kind.0);
-    decorations.dedup_by_key(|decoration| decoration.kind);
-    decorations
+/// One of each kind among the decorations that a group has by the time it is first applied.
+fn kinds_in<'m>(cx: &Context<'m>, group: IdRef<'m>, applier: InstRef<'m>) -> Vec<DecorationRef<'m>> {
+    let gather = || {
+        let mut decorations: Vec<_> =
+            group.decorations().filter(|found| found.inst().index() < applier.index()).collect();
+        decorations.sort_by_key(|decoration| decoration.kind.0);
+        decorations.dedup_by_key(|decoration| decoration.kind);
+        decorations
+    };
+    cx.state.decorations.groups.borrow_mut().entry(group.id()).or_insert_with(gather).clone()
 }
 
 fn apply_group<'m>(cx: &Context<'m>, inst: view::GroupDecorate<'m>) -> Check {
     is_group(inst.decoration_group())?;
-    let (decorations, mut seen) = (kinds_in(inst.decoration_group()), foldhash::HashSet::default());
+    let (decorations, mut seen) = (kinds_in(cx, inst.decoration_group(), *inst), foldhash::HashSet::default());
     for target in inst.targets() {
         ensure!(
             target.opcode() != Op::DecorationGroup,
@@ -204,7 +216,7 @@ fn apply_group<'m>(cx: &Context<'m>, inst: view::GroupDecorate<'m>) -> Check {
 
 fn apply_group_to_members<'m>(cx: &Context<'m>, inst: view::GroupMemberDecorate<'m>) -> Check {
     is_group(inst.decoration_group())?;
-    let decorations = kinds_in(inst.decoration_group());
+    let decorations = kinds_in(cx, inst.decoration_group(), *inst);
     for (target, member) in inst.targets() {
         has_member(target, member)?;
         for decoration in &decorations {

@@ -1,7 +1,8 @@
 //! Blocks, and the bindings of resources.
 
-use super::{Applied, block_decoration, descriptor_type, held_type};
+use super::{Applied, block_decoration, descriptor_type};
 use crate::rules::prelude::*;
+use spirea_ir::analysis::provenance::data_type;
 
 rules! {
     NESTED = "block/nested", "Validation Rules for Shader Capabilities", "A Block or BufferBlock is not inside another.";
@@ -9,7 +10,7 @@ rules! {
     MISSING = "block/missing", "Vulkan Environment for SPIR-V", "Buffers and push constants are blocks.",
         "VUID-StandaloneSpirv-PushConstant-06675", "VUID-StandaloneSpirv-Uniform-06676";
     BINDING = "block/binding", "Vulkan Environment for SPIR-V", "A resource has a descriptor set and a binding, unless it is a descriptor heap.",
-        "VUID-StandaloneSpirv-UniformConstant-06677", "VUID-StandaloneSpirv-TileAttachmentQCOM-10695";
+        "VUID-StandaloneSpirv-UniformConstant-06677";
     WORKGROUP = "block/workgroup", "SPV_KHR_workgroup_memory_explicit_layout", "Workgroup blocks need a capability; an entry point's Workgroup variables are all blocks or none, and several blocks are Aliased.";
 }
 
@@ -54,7 +55,7 @@ pub(super) fn holds_no_blocks<'m>(cx: &Context<'m>, Applied { kind, target, .. }
 fn variable<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
     let class = variable.storage_class();
     let Some(id) = variable.result().filter(|_| class != StorageClass::Function) else { return Ok(()) };
-    if class == StorageClass::Workgroup && (id.ty().is_untyped_pointer() || block_decoration(held_type(id)).is_some()) {
+    if class == StorageClass::Workgroup && (id.ty().is_untyped_pointer() || block_decoration(data_type(id)).is_some()) {
         cx.state.decorations.shares_blocks.set(true);
     }
     // Neither fault changes what the variable's uses mean, so it is not left faulty.
@@ -70,7 +71,7 @@ fn is_block<'m>(variable: InstRef<'m>, id: IdRef<'m>, class: StorageClass) -> Ch
         StorageClass::StorageBuffer | StorageClass::PushConstant => ("Block", "06675"),
         _ => return Ok(()),
     };
-    let ty = descriptor_type(held_type(id));
+    let ty = descriptor_type(data_type(id));
     let block = block_decoration(ty);
     ensure!(
         !ty.is_struct() || block.is_some_and(|block| block.kind == Decoration::Block || class == StorageClass::Uniform),
@@ -81,11 +82,9 @@ fn is_block<'m>(variable: InstRef<'m>, id: IdRef<'m>, class: StorageClass) -> Ch
 }
 
 fn is_bound<'m>(variable: InstRef<'m>, id: IdRef<'m>, class: StorageClass) -> Check {
-    let vuid = match class {
-        StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer => "06677",
-        StorageClass::TileAttachmentQCOM => "10695",
-        _ => return Ok(()),
-    };
+    if !matches!(class, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer) {
+        return Ok(());
+    }
     let missing = match (id.has_decoration(Decoration::DescriptorSet), id.has_decoration(Decoration::Binding)) {
         (true, true) => return Ok(()),
         (true, false) => "a Binding decoration",
@@ -95,38 +94,49 @@ fn is_bound<'m>(variable: InstRef<'m>, id: IdRef<'m>, class: StorageClass) -> Ch
     let built_in = id.decoration(Decoration::BuiltIn).map(|built_in| BuiltIn(built_in.value()));
     ensure!(
         id.ty().is_untyped_pointer() && matches!(built_in, Some(BuiltIn::SamplerHeapEXT | BuiltIn::ResourceHeapEXT)),
-        BINDING, variable, "{id} is a resource in {class} storage, so it needs {missing}"; .vuid(vuid)
+        BINDING,
+        variable,
+        "{id} is a resource in {class} storage, so it needs {missing}"
     );
     Ok(())
 }
 
 fn workgroup_blocks<'m>(cx: &Context<'m>, entry: EntryPoint<'m>) -> Check {
-    let is_block = |id: &IdRef<'m>| held_type(*id).as_id().has_decoration(Decoration::Block);
+    let is_block = |id: &IdRef<'m>| data_type(*id).as_id().has_decoration(Decoration::Block);
     let shared = entry.interface().filter(|id| id.ty().storage_class() == Some(StorageClass::Workgroup));
     let mut plain = shared.clone().filter(|id| !is_block(id));
-    if let Some(untyped) = plain.clone().find(|&id| id.ty().is_untyped_pointer() && held_type(id).exists()) {
+    if let Some(untyped) = plain.clone().find(|&id| id.ty().is_untyped_pointer() && data_type(id).exists()) {
         ensure!(
             !cx.has(Capability::Shader),
-            WORKGROUP, untyped.def(), "an untyped Workgroup variable must hold a Block structure, but {untyped} holds {}", held_type(untyped)
+            WORKGROUP,
+            untyped.def(),
+            "an untyped Workgroup variable must hold a Block structure, but {untyped} holds {}",
+            data_type(untyped)
         );
     }
     let mut blocks = shared.filter(is_block);
     let Some(first) = blocks.clone().next() else { return Ok(()) };
-    let in_entry = |error: Box<crate::Diagnostic>| error.related(entry, "the entry point").related(entry.function(), "its function");
+    let in_entry = |error: Box<crate::Diagnostic>| {
+        error.related(entry, "the entry point").related(entry.function(), "its function")
+    };
     if !cx.has(Capability::WorkgroupMemoryExplicitLayoutKHR) {
-        let error = error!(WORKGROUP, first.def(), "{first} is a block, which Workgroup storage has only with a capability");
+        let error =
+            error!(WORKGROUP, first.def(), "{first} is a block, which Workgroup storage has only with a capability");
         return Err(in_entry(error).help("declare `OpCapability WorkgroupMemoryExplicitLayoutKHR`"));
     }
     if cx.has(Capability::UntypedPointersKHR) {
         return Ok(());
     }
     if let Some(plain) = plain.next() {
-        let error = error!(WORKGROUP, plain.def(), "{plain} must be a block, since its entry point has a Workgroup block");
+        let error =
+            error!(WORKGROUP, plain.def(), "{plain} must be a block, since its entry point has a Workgroup block");
         return Err(in_entry(error.related(first.def(), "that block")));
     }
     match (blocks.clone().nth(1), blocks.find(|id| !id.has_decoration(Decoration::Aliased))) {
         (Some(_), Some(block)) => Err(in_entry(error!(
-            WORKGROUP, block.def(), "{block} shares its memory with the other Workgroup blocks, so it must be decorated Aliased"
+            WORKGROUP,
+            block.def(),
+            "{block} shares its memory with the other Workgroup blocks, so it must be decorated Aliased"
         ))),
         _ => Ok(()),
     }

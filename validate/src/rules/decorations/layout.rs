@@ -1,9 +1,10 @@
 //! Which types Vulkan wants laid out explicitly, and which it wants left alone.
 
 use super::offsets::{self, Placed};
-use super::{block_decoration, descriptor_type, held_type};
+use super::{block_decoration, descriptor_type};
 use crate::rules::prelude::*;
 use Decoration as D;
+use spirea_ir::analysis::provenance::{AccessChain, data_type};
 
 rules! {
     UNWANTED = "explicit-layout/unwanted", "Shader Interfaces", "Types have no offsets, strides or block decorations in storage that the implementation lays out.", "VUID-StandaloneSpirv-None-10684";
@@ -11,7 +12,10 @@ rules! {
 
 pub(super) const FAMILY: Family = Family {
     rules: RULES,
-    on_instruction: checks! { Variable | UntypedVariableKHR => variable },
+    on_instruction: checks! {
+        Variable | UntypedVariableKHR => variable,
+        UntypedArrayLengthKHR => array_length,
+    },
     on_module: &[(Phase::Instructions, pointers)],
     ..Family::EMPTY
 };
@@ -19,7 +23,7 @@ pub(super) const FAMILY: Family = Family {
 /// Errors here are the type's, so the variable is not left faulty.
 fn variable<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
     let Some(id) = variable.result().filter(|_| cx.vulkan) else { return Ok(()) };
-    let (class, ty) = (variable.storage_class(), held_type(id));
+    let (class, ty) = (variable.storage_class(), data_type(id));
     let is_explicit = match class {
         StorageClass::Function | StorageClass::Private if cx.version <= Version::V1_4 => return Ok(()),
         StorageClass::Function | StorageClass::Private => false,
@@ -27,7 +31,10 @@ fn variable<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
         StorageClass::UniformConstant => id.ty().is_untyped_pointer(),
         // What is missing its block decoration has been reported, and is unlikely to have offsets.
         StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant
-            if block_decoration(descriptor_type(ty)).is_some() => true,
+            if block_decoration(descriptor_type(ty)).is_some() =>
+        {
+            true
+        }
         _ => return Ok(()),
     };
     if is_explicit {
@@ -62,19 +69,28 @@ fn pointers(cx: &Context<'_>) {
     if !cx.vulkan || !(has_addresses || cx.has(Capability::UntypedPointersKHR)) {
         return;
     }
-    let declared = cx.module.section(Section::Globals).filter(|inst| matches!(inst.opcode(), Op::TypePointer | Op::TypeUntypedPointerKHR));
+    let declared = cx
+        .module
+        .section(Section::Globals)
+        .filter(|inst| matches!(inst.opcode(), Op::TypePointer | Op::TypeUntypedPointerKHR));
     for pointer in declared.filter_map(InstRef::result) {
         let (Some(class), pointee) = (pointer.as_type().storage_class(), pointer.as_type().pointee()) else { continue };
         let mut values = pointer.uses().filter(|used| used.id().is_result_type()).map(Operand::inst);
         if pointer.as_type().is_untyped_pointer() {
+            for by in values.clone() {
+                let Some(ty) = AccessChain::of(by).and_then(|chain| chain.base_type) else { continue };
+                offsets::check(cx, Placed { ty: ty.as_type(), class, by });
+            }
             for by in values.filter_map(InstRef::result).flat_map(IdRef::uses) {
-                let Some(ty) = interpretation(by) else { continue };
+                let Some(ty) = moved_type(by) else { continue };
                 offsets::check(cx, Placed { ty, class, by: by.inst() });
             }
         } else if pointee.is_struct() || pointee.is_array() {
             let by = match class {
                 StorageClass::PhysicalStorageBuffer => values.next(),
-                _ if cx.has(Capability::DescriptorHeapEXT) => values.find(|value| value.opcode() == Op::BufferPointerEXT),
+                _ if cx.has(Capability::DescriptorHeapEXT) => {
+                    values.find(|value| value.opcode() == Op::BufferPointerEXT)
+                }
                 _ => None,
             };
             by.into_iter().for_each(|by| offsets::check(cx, Placed { ty: pointee, class, by }));
@@ -82,24 +98,20 @@ fn pointers(cx: &Context<'_>) {
     }
 }
 
-/// The type as which an instruction sees the memory behind one of its operands, an untyped pointer.
-fn interpretation(pointer: Operand<'_>) -> Option<Type<'_>> {
+/// The type that a load or a store moves through one of its operands.
+fn moved_type(pointer: Operand<'_>) -> Option<Type<'_>> {
     let inst = pointer.inst();
     let (used, ty) = match inst.opcode() {
         Op::Load => (view::Load(inst).pointer(), inst.ty()),
         Op::Store => (view::Store(inst).pointer(), view::Store(inst).object().ty()),
-        Op::UntypedArrayLengthKHR => {
-            let length = view::UntypedArrayLengthKHR(inst);
-            (length.pointer(), length.structure().as_type())
-        }
-        Op::UntypedAccessChainKHR
-        | Op::UntypedInBoundsAccessChainKHR
-        | Op::UntypedPtrAccessChainKHR
-        | Op::UntypedInBoundsPtrAccessChainKHR => {
-            let chain = view::UntypedAccessChainKHR(inst);
-            (chain.base(), chain.base_type().as_type())
-        }
         _ => return None,
     };
     (used == pointer.id()).then_some(ty)
+}
+
+fn array_length<'m>(cx: &Context<'m>, length: view::UntypedArrayLengthKHR<'m>) -> Check {
+    if let Some(class) = length.pointer().ty().storage_class().filter(|_| cx.vulkan) {
+        offsets::check(cx, Placed { ty: length.structure().as_type(), class, by: *length });
+    }
+    Ok(())
 }

@@ -6,7 +6,6 @@ use crate::rules::prelude::*;
 rules! {
     DECLARATION = "linkage/declaration", "Validation Rules", "A function without a body is imported.";
     IMPORT = "linkage/imported-definition", "Validation Rules", "What is imported has no body and no initializer.";
-    ENTRY_POINT = "linkage/entry-point", "Validation Rules", "An entry point has no linkage attributes.";
 }
 
 pub(super) const FAMILY: Family =
@@ -31,12 +30,6 @@ fn declaration<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
 pub(super) fn check(Applied { inst, target, .. }: Applied<'_>) -> Check {
     let Some(definition) = target.def() else { return Ok(()) };
     if let Some(function) = target.as_function() {
-        let entry = target.users().take_while(|user| user.is_global()).find(|user| user.opcode().section() == Section::EntryPoints);
-        ensure!(
-            entry.is_none(),
-            ENTRY_POINT, target, "{target} is an entry point, so it cannot be imported or exported";
-            .related(entry, "the entry point").related(definition, "the function")
-        );
         ensure!(
             !imports(inst) || function.block_bound() == 0,
             IMPORT, target, "{target} is imported, so it cannot have a body"; .related(definition, "the function")

@@ -24,6 +24,9 @@ pub(super) const FAMILIES: &[Family] = &[
 
 #[derive(Default)]
 pub(super) struct State<'m> {
+    /// The targets that have an error for a repeated or contradictory decoration.
+    clashing: RefCell<foldhash::HashSet<Id>>,
+    groups: RefCell<foldhash::HashMap<Id, Vec<DecorationRef<'m>>>>,
     /// For blocks inside blocks.
     nested: RefCell<search::Search<'m>>,
     /// For layout decorations where none may be.
@@ -54,12 +57,6 @@ impl<'m> Applied<'m> {
     fn value(self) -> u32 {
         self.parameters().next().map_or(0, Operand::word)
     }
-}
-
-/// The type of what a variable or a pointer holds; no type where that is not declared.
-fn held_type(pointer: IdRef<'_>) -> Type<'_> {
-    let data_type = pointer.cast::<view::UntypedVariableKHR>().and_then(view::UntypedVariableKHR::data_type);
-    data_type.map_or(pointer.ty().pointee(), IdRef::as_type)
 }
 
 /// The `Block` or `BufferBlock` decoration of a structure.

@@ -87,7 +87,11 @@ pub(super) fn check<'m>(cx: &Context<'m>, placed: Placed<'m>) {
 
 fn rules_for(cx: &Context<'_>, ty: Type<'_>, class: StorageClass) -> LayoutRules {
     let options = cx.options;
-    let is_scalar = if class == StorageClass::Workgroup { options.workgroup_scalar_block_layout } else { options.scalar_block_layout };
+    let is_scalar = if class == StorageClass::Workgroup {
+        options.workgroup_scalar_block_layout
+    } else {
+        options.scalar_block_layout
+    };
     let is_uniform = class == StorageClass::Uniform && !ty.as_id().has_decoration(Decoration::BufferBlock);
     if is_scalar {
         LayoutRules::Scalar
@@ -100,8 +104,12 @@ fn rules_for(cx: &Context<'_>, ty: Type<'_>, class: StorageClass) -> LayoutRules
 
 /// Descriptors have the layouts that the options give them, or else that of a bindless handle.
 fn new_layouts(cx: &Context<'_>, rules: LayoutRules) -> Layouts {
-    let addressing = cx.module.section(Section::SamplerImageAddressing).find_map(InstRef::cast::<view::SamplerImageAddressingModeNV>);
-    let handle = addressing.map(|mode| DescriptorLayout { size: mode.bit_width() / 8, alignment: mode.bit_width() / 8 });
+    let addressing = cx
+        .module
+        .section(Section::SamplerImageAddressing)
+        .find_map(InstRef::cast::<view::SamplerImageAddressingModeNV>);
+    let handle =
+        addressing.map(|mode| DescriptorLayout { size: mode.bit_width() / 8, alignment: mode.bit_width() / 8 });
     let options = cx.options;
     let descriptors = [
         (Op::TypeSampler, options.sampler_descriptor.or(handle)),
@@ -114,7 +122,9 @@ fn new_layouts(cx: &Context<'_>, rules: LayoutRules) -> Layouts {
     let is_relaxed = options.relax_block_layout || cx.env.api_version() >= Version::V1_1;
     let layouts = if is_relaxed { Layouts::new(rules).relaxed() } else { Layouts::new(rules) };
     descriptors.into_iter().fold(layouts, |layouts, (opcode, layout)| match layout {
-        Some(layout) => layouts.with_opaque(opcode, Layout { size: layout.size.into(), alignment: layout.alignment.into() }),
+        Some(layout) => {
+            layouts.with_opaque(opcode, Layout { size: layout.size.into(), alignment: layout.alignment.into() })
+        }
         None => layouts,
     })
 }
@@ -146,7 +156,8 @@ struct Checker<'a, 'm> {
 impl<'m> Checker<'_, 'm> {
     fn enqueue(&mut self, ty: Type<'m>, offset: u64, matrix: MatrixLayout) {
         if ty.is_struct() || ty.is_array() {
-            let phase = if self.layouts.limits_straddling() && ty.contains(Contents::STRUCT) { (offset % 16) as u8 } else { 0 };
+            let phase =
+                if self.layouts.limits_straddling() && ty.contains(Contents::STRUCT) { (offset % 16) as u8 } else { 0 };
             self.pending.push(Part { ty, phase, matrix: if ty.is_array() { matrix } else { MatrixLayout::default() } });
         }
     }
@@ -155,25 +166,27 @@ impl<'m> Checker<'_, 'm> {
         let Some(decoration) = stride_decoration(ty) else {
             let smallest = self.layouts.array_stride(ty.element());
             let error = error!(MISSING, ty, "{ty} needs an ArrayStride decoration");
-            return Err(if smallest > 0 { error.help(format!("its elements fit a stride of {smallest}")) } else { error });
+            return Err(if smallest > 0 {
+                error.help(format!("its elements fit a stride of {smallest}"))
+            } else {
+                error
+            });
         };
-        let stride = self.layouts.bytes(decoration);
-        if let Some(stride) = stride {
-            let (alignment, size) = (self.layouts.of(ty, matrix).alignment, self.layouts.of(ty.element(), matrix).size);
-            ensure!(stride > 0, STRIDE, decoration, "the stride of {ty} must be positive, but is 0"; .related(ty, "the array"));
-            ensure!(
-                stride.is_multiple_of(alignment),
-                STRIDE, decoration, "the stride of {ty} must be a multiple of {alignment}, but is {stride}";
-                .related(ty, "the array")
-            );
-            ensure!(
-                stride >= size,
-                STRIDE, decoration, "the elements of {ty} take {size} bytes each, but its stride is {stride}";
-                .related(ty, "the array")
-            );
-        }
+        // Where specialization or the device decides the stride, it may well decide the elements' layout too.
+        let Some(stride) = self.layouts.bytes(decoration) else { return Ok(()) };
+        let (alignment, size) = (self.layouts.of(ty, matrix).alignment, self.layouts.of(ty.element(), matrix).size);
+        ensure!(
+            stride > 0 && stride.is_multiple_of(alignment),
+            STRIDE, decoration, "the stride of {ty} must be a positive multiple of {alignment}, but is {stride}";
+            .related(ty, "the array")
+        );
+        ensure!(
+            stride >= size,
+            STRIDE, decoration, "the elements of {ty} take {size} bytes each, but its stride is {stride}";
+            .related(ty, "the array")
+        );
         // The elements' offsets from a 16-byte boundary repeat after at most 16 of them.
-        let step = stride.unwrap_or(0) % 16;
+        let step = stride % 16;
         let period = 16 >> step.trailing_zeros().min(4);
         let length = ty.length().and_then(IdRef::const_u64).unwrap_or(1);
         for element in (0..length.min(period)).rev() {
@@ -208,12 +221,20 @@ impl<'m> Checker<'_, 'm> {
 
     fn matrix(&mut self, ty: Type<'m>, index: u32, decorations: MemberDecorations<'m>) -> Check {
         let member = ty.member(index);
-        let Some(matrix) = member.contains(Contents::MATRIX).then(|| member.without_arrays()).filter(|leaf| leaf.is_matrix()) else {
+        let Some(matrix) =
+            member.contains(Contents::MATRIX).then(|| member.without_arrays()).filter(|leaf| leaf.is_matrix())
+        else {
             return Ok(());
         };
         let layout = decorations.matrix();
         let smallest = self.layouts.matrix_stride(matrix, layout.row_major);
-        ensure!(decorations.majorness.is_some(), MISSING, ty, "{} needs a RowMajor or ColMajor decoration", name(ty, index));
+        ensure!(
+            decorations.majorness.is_some(),
+            MISSING,
+            ty,
+            "{} needs a RowMajor or ColMajor decoration",
+            name(ty, index)
+        );
         ensure!(
             decorations.matrix_stride.is_some(),
             MISSING, ty, "{} needs a MatrixStride decoration", name(ty, index);

@@ -4,6 +4,7 @@ use super::Applied;
 use crate::rules::prelude::*;
 use Decoration as D;
 use StorageClass as S;
+use spirea_ir::analysis::provenance::data_type;
 
 rules! {
     TARGET = "decoration/target", "Decoration", "A decoration is applied to the kind of id that it is for.";
@@ -13,8 +14,11 @@ rules! {
         "VUID-StandaloneSpirv-Flat-04670", "VUID-StandaloneSpirv-PerVertexKHR-06777", "VUID-StandaloneSpirv-Invariant-04677";
 }
 
-pub(super) const FAMILY: Family =
-    Family { rules: RULES, on_instruction: checks! { Variable | UntypedVariableKHR => invariant_members }, ..Family::EMPTY };
+pub(super) const FAMILY: Family = Family {
+    rules: RULES,
+    on_instruction: checks! { Variable | UntypedVariableKHR => invariant_members },
+    ..Family::EMPTY
+};
 
 /// The ids that a decoration is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,6 +64,7 @@ fn target_of(kind: Decoration) -> Target {
 }
 
 #[inline]
+#[allow(clippy::match_like_matches_macro, reason = "it reads as a table")]
 fn is_for_members(kind: Decoration) -> bool {
     match kind {
         D::SpecId | D::Block | D::BufferBlock | D::GLSLShared | D::GLSLPacked | D::CPacked => false,
@@ -84,9 +89,14 @@ impl Target {
             Self::Struct => opcode == Op::TypeStruct,
             Self::Array => id.as_type().is_array(),
             Self::ArrayOrPointer => id.as_type().is_array() || id.as_type().is_pointer(),
-            Self::Bytes => id.as_type().is_array() && id.as_type().element().is_int() && id.as_type().element().width() == 8,
+            Self::Bytes => {
+                id.as_type().is_array() && id.as_type().element().is_int() && id.as_type().element().width() == 8
+            }
             Self::SpecConstant => {
-                matches!(opcode, Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstant | Op::SpecConstantDataKHR)
+                matches!(
+                    opcode,
+                    Op::SpecConstantTrue | Op::SpecConstantFalse | Op::SpecConstant | Op::SpecConstantDataKHR
+                )
             }
             Self::Constant => opcode.is_constant(),
             Self::Variable => opcode.is_variable(),
@@ -96,9 +106,13 @@ impl Target {
             }
             Self::Value => id.ty().exists() && !id.ty().is_void(),
             Self::Wrapping => {
-                matches!(opcode, Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical | Op::SNegate) || opcode.is_ext_inst()
+                matches!(opcode, Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical | Op::SNegate)
+                    || opcode.is_ext_inst()
             }
-            Self::MatrixConversion => id.ty().is_cooperative_matrix() && (opcode.class() == OpClass::Conversion || opcode == Op::CooperativeMatrixConvertNV),
+            Self::MatrixConversion => {
+                id.ty().is_cooperative_matrix()
+                    && (opcode.class() == OpClass::Conversion || opcode == Op::CooperativeMatrixConvertNV)
+            }
         }
     }
 
@@ -132,7 +146,11 @@ impl Target {
             D::BuiltIn => format!("the built-in {}", BuiltIn(Applied { kind, inst, target }.value())),
             _ => kind.to_string(),
         };
-        let members = if matches!(self, Self::Variable | Self::MemoryObject) && is_for_members(kind) { ", or members" } else { "" };
+        let members = if matches!(self, Self::Variable | Self::MemoryObject) && is_for_members(kind) {
+            ", or members"
+        } else {
+            ""
+        };
         let found = match (target.as_type(), target.ty()) {
             (ty, _) if ty.exists() => format!("the type {ty}"),
             (_, ty) if ty.exists() => format!("an {} of {ty}", target.opcode()),
@@ -148,7 +166,7 @@ pub(super) fn check<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
     let is_size = applied.kind == D::BuiltIn && applied.value() == BuiltIn::WorkgroupSize.0;
     let wanted = if is_size && cx.has(Capability::Shader) { Target::Constant } else { target_of(applied.kind) };
     wanted.check(applied)?;
-    storage_class(cx, applied)
+    if cx.vulkan { storage_class(applied) } else { Ok(()) }
 }
 
 /// Checks a decoration that a group brings. `spirv-val` holds only some of these to their kind of id, and modules that
@@ -156,13 +174,17 @@ pub(super) fn check<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
 pub(super) fn check_grouped(applied: Applied<'_>) -> Check {
     let wanted = target_of(applied.kind);
     let is_strict = matches!(wanted, Target::NonType | Target::Value | Target::Wrapping)
-        || matches!(applied.kind, D::Block | D::BufferBlock | D::Location | D::Component | D::NonWritable | D::NonReadable);
+        || matches!(
+            applied.kind,
+            D::Block | D::BufferBlock | D::Location | D::Component | D::NonWritable | D::NonReadable
+        );
     if is_strict { wanted.check(applied) } else { Ok(()) }
 }
 
 /// As [`check_grouped`], for a member.
 pub(super) fn check_grouped_member(applied: Applied<'_>) -> Check {
-    let is_strict = matches!(target_of(applied.kind), Target::Value | Target::Wrapping) || applied.kind == D::FPRoundingMode;
+    let is_strict =
+        matches!(target_of(applied.kind), Target::Value | Target::Wrapping) || applied.kind == D::FPRoundingMode;
     if is_strict { check_member(applied) } else { Ok(()) }
 }
 
@@ -191,13 +213,9 @@ const LOCATED: &[StorageClass] = &[
 ];
 const BOUND: &[StorageClass] = &[S::UniformConstant, S::Uniform, S::StorageBuffer, S::TileAttachmentQCOM];
 
-fn storage_class<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>) -> Check {
+fn storage_class(Applied { kind, target, .. }: Applied<'_>) -> Check {
     let class = target.ty().storage_class();
     let (allowed, vuid): (&[StorageClass], _) = match kind {
-        D::Component if target.opcode().is_variable() => {
-            (INTERFACE, class.is_none_or(|class| !LOCATED.contains(&class)).then_some("06672"))
-        }
-        _ if !cx.vulkan => return Ok(()),
         D::Location | D::Component => (LOCATED, Some("06672")),
         D::Index => (&[S::Output], None),
         D::Binding | D::DescriptorSet => (BOUND, Some("06491")),
@@ -219,7 +237,7 @@ fn storage_class<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>
 fn invariant_members<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
     let class = variable.storage_class();
     let Some(id) = variable.result().filter(|_| cx.vulkan && !INTERFACE.contains(&class)) else { return Ok(()) };
-    let ty = super::held_type(id);
+    let ty = data_type(id);
     if !ty.is_struct() || !cx.state.decorations.variant.borrow_mut().insert(ty.id()) {
         return Ok(());
     }

@@ -1,9 +1,10 @@
 //! The operands of single decorations, and what they ask of their targets.
 
-use super::{Applied, block_decoration, descriptor_type, held_type};
+use super::{Applied, block_decoration, descriptor_type};
 use crate::rules::memory::execution_scope;
 use crate::rules::prelude::*;
 use crate::rules::signature::INT;
+use spirea_ir::analysis::provenance::data_type;
 
 rules! {
     GLSL_LAYOUT = "decoration/glsl-layout", "Vulkan Environment for SPIR-V", "Vulkan has no GLSLShared or GLSLPacked layouts.", "VUID-StandaloneSpirv-GLSLShared-04669";
@@ -31,7 +32,9 @@ pub(super) fn operands<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
             ensure!(
                 !mode.contains(FPFastMathMode::AllowTransform)
                     || mode.contains(FPFastMathMode::AllowContract | FPFastMathMode::AllowReassoc),
-                FAST_MATH, applied.parameters().next(), "AllowTransform needs both AllowContract and AllowReassoc, but the mode is {mode}"
+                FAST_MATH,
+                applied.parameters().next(),
+                "AllowTransform needs both AllowContract and AllowReassoc, but the mode is {mode}"
             );
         }
         Decoration::ArrayStrideIdEXT | Decoration::OffsetIdEXT => {
@@ -54,7 +57,8 @@ pub(super) fn check<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
         Decoration::FPRoundingMode if cx.has(Capability::Shader) => rounding_mode(cx, applied),
         Decoration::NonWritable | Decoration::NonReadable => access(cx, applied),
         Decoration::UniformId => applied.parameters().try_for_each(|scope| {
-            execution_scope(cx, applied.inst, scope.id()).map_err(|error| error.related(applied.target.def(), "the target"))
+            execution_scope(cx, applied.inst, scope.id())
+                .map_err(|error| error.related(applied.target.def(), "the target"))
         }),
         _ => memory_model(cx, applied),
     }
@@ -116,13 +120,14 @@ fn rounding_mode<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
 }
 
 fn access<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>) -> Check {
-    let (held, is_read_only) = (descriptor_type(held_type(target)), kind == Decoration::NonWritable);
+    let (held, is_read_only) = (descriptor_type(data_type(target)), kind == Decoration::NonWritable);
     let is_local = matches!(target.ty().storage_class(), Some(StorageClass::Private | StorageClass::Function));
     let may_be_local = is_read_only && is_local && target.opcode().is_variable();
     let is_allowed = match (target.opcode(), target.ty().storage_class()) {
         (Op::RawAccessChainNV, _) => true,
         (Op::BufferPointerEXT, class) => !is_read_only || class != Some(StorageClass::Uniform),
-        (_, Some(StorageClass::Uniform | StorageClass::StorageBuffer)) => !held.exists() || block_decoration(held).is_some(),
+        (_, Some(StorageClass::StorageBuffer)) => !held.exists() || held.as_id().has_decoration(Decoration::Block),
+        (_, Some(StorageClass::Uniform)) => !held.exists() || block_decoration(held).is_some(),
         (_, Some(StorageClass::UniformConstant | StorageClass::TileAttachmentQCOM)) => {
             let is_storage_image = held.cast::<view::TypeImage>().is_some_and(|image| image.sampled() == 2);
             !held.exists() || is_storage_image || held.opcode() == Op::TypeTensorARM
@@ -132,7 +137,16 @@ fn access<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>) -> Ch
     if is_allowed {
         return Ok(());
     }
-    let error = error!(ACCESS, target, "{kind} is for storage images, tensors and buffer blocks, but {target} is {}", target.ty());
+    let error = error!(
+        ACCESS,
+        target,
+        "{kind} is for storage images, tensors and buffer blocks, but {target} is {}",
+        target.ty()
+    );
     let error = error.related(target.def(), "defined here");
-    Err(if may_be_local { error.help("from SPIR-V 1.4, Private and Function variables can be NonWritable") } else { error })
+    Err(if may_be_local {
+        error.help("from SPIR-V 1.4, Private and Function variables can be NonWritable")
+    } else {
+        error
+    })
 }

@@ -109,10 +109,8 @@ fn check_given<'m>(
 /// The instructions that `bit` is for, if `opcode` is not among them.
 fn limited_to(cx: &Context<'_>, opcode: Op, bit: ImageOperands, mask: ImageOperands) -> Option<&'static str> {
     let access = Access::of(opcode);
-    let amd_gather = || {
-        matches!(opcode, Op::ImageGather | Op::ImageSparseGather )
-            && cx.has(Capability::ImageGatherBiasLodAMD)
-    };
+    let amd_gather =
+        || matches!(opcode, Op::ImageGather | Op::ImageSparseGather) && cx.has(Capability::ImageGatherBiasLodAMD);
     let amd_storage = || matches!(access, Access::Read | Access::Write) && cx.has(Capability::ImageReadWriteLodAMD);
     let (allowed, instructions) = match bit {
         ImageOperands::Bias => {

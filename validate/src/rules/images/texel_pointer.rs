@@ -35,7 +35,7 @@ fn typed<'m>(cx: &Context<'m>, inst: view::ImageTexelPointer<'m>) -> Check {
 
 fn untyped<'m>(cx: &Context<'m>, inst: view::UntypedImageTexelPointerEXT<'m>) -> Check {
     let (pointer, ty) = (inst.image(), inst.image_type().as_type());
-    
+
     ensure!(
         pointer.ty().is_untyped_pointer(),
         OBJECT, pointer, "{} takes an untyped pointer, but {pointer} has the type {}", inst.title(), pointer.ty();
@@ -43,16 +43,29 @@ fn untyped<'m>(cx: &Context<'m>, inst: view::UntypedImageTexelPointerEXT<'m>) ->
     );
     ensure!(
         ty.opcode() == Op::TypeImage,
-        OBJECT, inst.image_type(), "{} takes an image type, which {} is not", inst.title(), inst.image_type()
+        OBJECT,
+        inst.image_type(),
+        "{} takes an image type, which {} is not",
+        inst.title(),
+        inst.image_type()
     );
     texel_pointer(cx, &Image::new(*inst, pointer, ty, Op::TypeImage)?, inst.coordinate(), inst.sample(), "11416")
 }
 
-fn texel_pointer<'m>(cx: &Context<'m>, image: &Image<'m>, coordinate: IdRef<'m>, sample: IdRef<'m>, vuid: &str) -> Check {
+fn texel_pointer<'m>(
+    cx: &Context<'m>,
+    image: &Image<'m>,
+    coordinate: IdRef<'m>,
+    sample: IdRef<'m>,
+    vuid: &str,
+) -> Check {
     let (inst, ty, format) = (image.inst, image.inst.ty(), image.format);
     ensure!(
         ty.storage_class() == Some(StorageClass::Image),
-        RESULT, inst.result_type(), "{} gives a pointer in the Image storage class, but its result type is {ty}", inst.title()
+        RESULT,
+        inst.result_type(),
+        "{} gives a pointer in the Image storage class, but its result type is {ty}",
+        inst.title()
     );
     let packed = packed_halves(cx, image, ty.pointee());
     ensure!(
@@ -60,9 +73,15 @@ fn texel_pointer<'m>(cx: &Context<'m>, image: &Image<'m>, coordinate: IdRef<'m>,
         RESULT, inst.result_type(), "the result type is {ty}, but the image's components are {}", image.sampled_type;
         .related(image.ty, "the image type")
     );
-    image.require(!matches!(image.dim, Dim::SubpassData | Dim::TileImageDataEXT), "an image that is not an attachment")?;
+    image.require(
+        !matches!(image.dim, Dim::SubpassData | Dim::TileImageDataEXT),
+        "an image that is not an attachment",
+    )?;
     if image.arrayed {
-        image.require(matches!(image.dim, Dim::Dim1D | Dim::Dim2D | Dim::Cube), "an image with layers to be 1D, 2D or Cube")?;
+        image.require(
+            matches!(image.dim, Dim::Dim1D | Dim::Dim2D | Dim::Cube),
+            "an image with layers to be 1D, 2D or Cube",
+        )?;
     }
     INT.or_vector().bits(&[32]).check(inst, coordinate, &COORDINATE)?;
     let count = image.axes() + u32::from(image.arrayed && image.dim != Dim::Cube);
