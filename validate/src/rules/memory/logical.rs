@@ -1,6 +1,6 @@
 //! What logical pointers may do, with and without variable pointers.
 
-use super::{find_part, is_block_array, pointers, values_of};
+use super::{find_part, is_block_array, pointers, users_of, values_of};
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::{AccessChain, Found, Reach, Tracer, data_type, is_logical};
 
@@ -166,7 +166,8 @@ pub(super) fn values<'m>(cx: &Context<'m>, ty: Type<'m>, class: StorageClass) ->
 #[cold]
 fn unless_faulty<'m>(cx: &Context<'m>, inst: InstRef<'m>, error: Box<crate::Diagnostic>) -> Check {
     let user = error.location.map_or(inst, |location| cx.module.inst(location.inst));
-    if cx.is_faulty(inst.id()) || cx.is_faulty(user.id()) { Ok(()) } else { Err(error) }
+    let call_is_faulty = inst.opcode() == Op::Function && users_of(inst).any(|call| cx.is_faulty(call.id()));
+    if call_is_faulty || cx.is_faulty(inst.id()) || cx.is_faulty(user.id()) { Ok(()) } else { Err(error) }
 }
 
 #[inline]
