@@ -1,7 +1,7 @@
 //! `spirea dis`.
 
 use crate::{Status, files};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use spirea::io::{DisassembleOptions, IdStyle, binary};
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -83,15 +83,17 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     // A binary that was cut within a word still shows the instructions before the cut.
     let whole = &bytes[..bytes.len() - bytes.len() % 4];
     let cut = binary::words_of(&bytes).err();
-    let outcome = spirea::io::disassemble(&binary::words_of(whole)?, &arguments.options());
-    let (text, error) = match outcome {
-        Ok(text) => (text, cut),
-        Err(error) => (error.partial, cut.or(Some(error.cause))),
+    let (words, options) = (binary::words_of(whole)?, arguments.options());
+    let error = if files::is_standard(&arguments.output) {
+        let outcome = spirea::io::disassemble_to(&words, &options, std::io::stdout().lock());
+        cut.or(outcome.context("cannot write to standard output")?.err())
+    } else {
+        // An incomplete text does not replace a file.
+        match (spirea::io::disassemble(&words, &options), cut) {
+            (Ok(text), None) => files::write(&arguments.output, text.as_bytes()).map(|()| None)?,
+            (outcome, _) => cut.or(outcome.err().map(|error| error.cause)),
+        }
     };
-    // An incomplete text does not replace a file.
-    if error.is_none() || files::is_standard(&arguments.output) {
-        files::write(&arguments.output, text.as_bytes())?;
-    }
     let Some(error) = error else { return Ok(Status::Success) };
     let help = "`--handle-unknown-opcodes` shows such an instruction by its numbers, and goes on";
     arguments.refuse(error, error.is_newer_than_grammar().then_some(help))

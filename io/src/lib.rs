@@ -7,5 +7,6 @@ pub use binary::{ReadError, is_binary, read_bytes, read_words, write_bytes, writ
 pub use text::assemble::{AssembleError, AssembleErrors, AssembleOptions, Parsed, SourceMap, assemble, parse};
 pub use text::disassemble::{
     DisassembleError, DisassembleOptions, Disassembly, IdStyle, PrintedInstruction, Printer, disassemble,
+    disassemble_to,
 };
 pub use text::hex::{HexError, decode_hex};

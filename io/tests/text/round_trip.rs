@@ -3,7 +3,7 @@
 use crate::{PRESERVE, bare, binary};
 use fastrand::Rng;
 use pretty_assertions::assert_eq;
-use spirea_io::{DisassembleOptions, IdStyle, Printer, assemble, disassemble, read_words};
+use spirea_io::{DisassembleOptions, IdStyle, Printer, assemble, disassemble, disassemble_to, read_words};
 use spirea_ir::Text;
 use spirea_ir::spec::{Category, ExtSet, InstructionInfo, MAGIC, Op, OperandInfo, OperandKind as K, Quantity};
 
@@ -169,6 +169,15 @@ fn the_printer_agrees_with_the_disassembler() {
             disassemble(&words, &options).unwrap()
         );
     }
+}
+
+#[test]
+fn text_written_in_pieces_is_the_same() {
+    let (words, options) =
+        (every_instruction(1), DisassembleOptions { offsets: true, color: true, ..Default::default() });
+    let mut written = Vec::new();
+    disassemble_to(&words, &options, &mut written).unwrap().unwrap();
+    assert!(written.len() > 1 << 17 && written == disassemble(&words, &options).unwrap().into_bytes());
 }
 
 #[test]

@@ -33,8 +33,8 @@ pub struct Encoder<'t> {
     meanings: Meanings,
     /// Where the current instruction starts in `words`.
     first: usize,
-    /// The instruction before the current one.
-    previous: Option<&'static InstructionInfo>,
+    /// The instruction whose opcode was read last.
+    latest: Option<&'static InstructionInfo>,
     /// Whether the current instruction's literals take two words.
     wide: bool,
     pub ids: Ids<'t>,
@@ -48,7 +48,7 @@ impl<'t> Encoder<'t> {
         Self {
             text,
             lexer: Lexer::new(text, 0),
-            previous: None,
+            latest: None,
             version,
             meanings: Meanings::with_dense_len(text.len() / 32),
             first: 0,
@@ -122,8 +122,8 @@ impl<'t> Encoder<'t> {
         }
         let (opcode_start, name) = (self.lexer.at, self.lexer.word("Op".len()));
         let opcode = Token { kind: Kind::Opcode, start: opcode_start, end: self.lexer.consumed };
-        self.previous = lookup::opcode(name);
-        let Some(info) = self.previous else { return self.unknown_opcode(start, opcode) };
+        self.latest = lookup::opcode(name);
+        let Some(info) = self.latest else { return self.unknown_opcode(start, opcode) };
         if result.is_some() != info.has_result() {
             return self.fail(Lexer::new(self.text, start).next().span(), Mistake::Result(info));
         }
@@ -161,7 +161,7 @@ impl<'t> Encoder<'t> {
     #[cold]
     fn without_opcode(&mut self, has_result: bool) -> Step {
         let token = self.lexer.peek();
-        match (token.kind, self.previous.take()) {
+        match (token.kind, self.latest.take()) {
             _ if has_result => self.unexpected(Expected::Opcode),
             (Kind::Immediate, _) => self.loose_words(),
             (_, Some(previous)) if self.continues_line() => self.fail(token.span(), Mistake::ExtraOperand(previous)),
@@ -192,16 +192,14 @@ impl<'t> Encoder<'t> {
         }
     }
 
-    /// Notes what the finished instruction's result, which has no type, means for later literals.
+    /// Notes what the finished instruction means for later literals, if it declares a type.
     fn declare(&mut self, opcode: Op, span: Range<usize>) -> Step {
         let words = &self.words[self.first + 1..];
         let meaning = Meaning::of_declaration(opcode, words);
-        if meaning == Meaning::Other {
+        if matches!(meaning, Meaning::Other | Meaning::Set(_)) {
             return Ok(());
         }
         let mistake = match (opcode, words, std::mem::replace(&mut self.meanings[Id(words[0])], meaning)) {
-            (Op::ExtInstImport, _, Meaning::Set(_)) => Mistake::Redefinition("an import"),
-            (Op::ExtInstImport, ..) => return Ok(()),
             (_, _, Meaning::NumberType(_) | Meaning::OtherType) => Mistake::Redefinition("a type"),
             (Op::TypeInt, _, _) if words.len() != 3 => Mistake::NumberTypeLength,
             (Op::TypeFloat, [_] | [_, _, _, _, ..], _) => Mistake::NumberTypeLength,
@@ -347,11 +345,15 @@ impl<'t> Encoder<'t> {
         if lexer::encode_string(self.spelling(token), &mut self.words).is_none() {
             return self.fail(token.span(), Mistake::UnclosedString);
         }
-        let is_import = start == self.first + 2 && self.words[self.first] == Op::ExtInstImport.0.into();
-        if is_import && ExtSet::from_import(&spirea_ir::Text::new(&self.words[start..]).bytes()) == ExtSet::Unknown {
-            return self.fail(token.span(), Mistake::UnknownSet);
+        if self.latest.is_none_or(|info| info.opcode != Op::ExtInstImport.0.into()) {
+            return Ok(());
         }
-        Ok(())
+        let set = ExtSet::from_import(&spirea_ir::Text::new(&self.words[start..]).bytes());
+        match std::mem::replace(&mut self.meanings[Id(self.words[self.first + 1])], Meaning::Set(set)) {
+            _ if set == ExtSet::Unknown => self.fail(token.span(), Mistake::UnknownSet),
+            Meaning::Set(_) => self.fail(token.span(), Mistake::Redefinition("an import")),
+            _ => Ok(()),
+        }
     }
 
     fn enumerant(&mut self, operand: &'static OperandInfo) -> Step {
@@ -446,10 +448,7 @@ impl<'t> Encoder<'t> {
         };
         match token.kind {
             Kind::Id => self.id(Name::new(&spelling[1..]), token.start),
-            Kind::String => match lexer::encode_string(spelling, &mut self.words) {
-                Some(()) => Ok(()),
-                None => self.fail(token.span(), Mistake::UnclosedString),
-            },
+            Kind::String => self.string(token),
             _ if spelling.contains(&b'.') => self.encode_number(token, NumberType::F32),
             _ => self.encode_number(token, if spelling[0] == b'-' { NumberType::I32 } else { NumberType::U32 }),
         }

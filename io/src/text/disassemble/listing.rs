@@ -79,6 +79,16 @@ impl<'s, S: Scope> Listing<'s, S> {
         self.text.out.push(b'\n');
     }
 
+    /// The lines that are complete.
+    pub fn text(&self) -> &[u8] {
+        &self.text.out
+    }
+
+    pub fn forget_text(&mut self) {
+        self.text.out.clear();
+        self.text.invisible = 0;
+    }
+
     pub fn finish(mut self) -> Disassembly {
         self.flush_body();
         Disassembly(self.text.out)

@@ -17,7 +17,8 @@ use spirea_ir::decode::Tag;
 use spirea_ir::spec::{Decoration, HEADER_WORDS, MAGIC, Op, OperandKind};
 use spirea_ir::{Fault, Id};
 use std::borrow::Cow;
-use std::fmt;
+use std::convert::Infallible;
+use std::{fmt, io};
 
 /// How ids are shown.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -187,24 +188,57 @@ fn frames(mut rest: &[u32]) -> impl Iterator<Item = (Op, &[u32])> {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<Disassembly, DisassembleError> {
+    let Ok(outcome) = in_pieces(words, options, usize::MAX, |_| Ok::<_, Infallible>(()));
+    outcome
+}
+
+/// [`disassemble`], straight into `out`, so that the text is never held whole. `out` needs no buffer.
+///
+/// # Errors
+/// The outer error is that of `out`. The inner one is the binary's, and comes once the text before it is written.
+pub fn disassemble_to(
+    words: &[u32],
+    options: &DisassembleOptions,
+    mut out: impl io::Write,
+) -> io::Result<Result<(), ReadError>> {
+    let (rest, outcome) = match in_pieces(words, options, 1 << 16, |piece| out.write_all(piece))? {
+        Ok(rest) => (rest, Ok(())),
+        Err(error) => (error.partial, Err(error.cause)),
+    };
+    out.write_all(rest.as_bytes()).map(|()| outcome)
+}
+
+/// Hands the text to `write` whenever `piece` bytes have gathered, and returns what is left at the end.
+fn in_pieces<E>(
+    words: &[u32],
+    options: &DisassembleOptions,
+    piece: usize,
+    mut write: impl FnMut(&[u8]) -> Result<(), E>,
+) -> Result<Result<Disassembly, DisassembleError>, E> {
     let swapped = words.first() == Some(&MAGIC.swap_bytes());
     let words: Cow<_> = if swapped { words.iter().map(|word| word.swap_bytes()).collect() } else { words.into() };
-    let mut stream =
-        Stream::new(&words).map_err(|cause| DisassembleError { partial: Disassembly::default(), cause })?;
+    let mut stream = match Stream::new(&words) {
+        Ok(stream) => stream,
+        Err(cause) => return Ok(Err(DisassembleError { partial: Disassembly::default(), cause })),
+    };
     let dense_ids = words.len().min(stream.header().bound as usize);
     let survey = Survey::new(frames(&words[HEADER_WORDS..]), dense_ids, options.ids == IdStyle::Friendly);
-    let mut listing = Listing::new(&survey, *options, words.len() * 14);
+    let mut listing = Listing::new(&survey, *options, piece.min(words.len().saturating_mul(14)));
     listing.header(stream.header());
     loop {
         match stream.next_instruction() {
             Ok(Some(inst)) => listing.push(inst),
-            Ok(None) => return Ok(listing.finish()),
+            Ok(None) => return Ok(Ok(listing.finish())),
             Err(cause) => {
                 let Some((opcode, words, tags)) = salvage(&words, cause, options) else {
-                    return Err(DisassembleError { partial: listing.finish(), cause });
+                    return Ok(Err(DisassembleError { partial: listing.finish(), cause }));
                 };
                 listing.push_styled(RawInstruction { offset: cause.offset, opcode, words, tags: &tags });
             }
+        }
+        if listing.text().len() >= piece {
+            write(listing.text())?;
+            listing.forget_text();
         }
     }
 }

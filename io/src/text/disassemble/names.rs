@@ -110,7 +110,7 @@ impl Names {
         };
         self.has_numbers |= number.is_some();
         let is_an_id = number.is_some_and(|number| self.by_id[Id(number)].is_number);
-        let first_suffix = self.take(start).map(|suffix| *suffix).or(is_an_id.then_some(0));
+        let first_suffix = self.take(start).or(is_an_id.then_some(0));
         if let Some(mut suffix) = first_suffix {
             loop {
                 self.bytes.push(b'_');
@@ -134,11 +134,11 @@ impl Names {
     }
 
     /// Marks the bytes from `start` as a name in use. If they already are one, this gives its next suffix.
-    fn take(&mut self, start: usize) -> Option<&u32> {
+    fn take(&mut self, start: usize) -> Option<u32> {
         let (name, bytes) = (self.name_from(start), &self.bytes);
         let hash = |name: Name| self.hasher.hash_one(name.of(bytes));
         match self.taken.entry(hash(name), |entry| entry.0.of(bytes) == &bytes[start..], |entry| hash(entry.0)) {
-            hashbrown::hash_table::Entry::Occupied(entry) => Some(&entry.into_mut().1),
+            hashbrown::hash_table::Entry::Occupied(entry) => Some(entry.get().1),
             hashbrown::hash_table::Entry::Vacant(entry) => {
                 entry.insert((name, 0));
                 None
