@@ -33,6 +33,10 @@ pub(crate) struct Annotations {
 }
 
 impl Annotations {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { entries: Vec::with_capacity(capacity) }
+    }
+
     #[inline]
     fn entry(&mut self, number: u32) -> &mut Entry {
         &mut self.entries[number as usize - 1]
@@ -243,7 +247,7 @@ impl Module {
     #[inline]
     fn list_of(&mut self, target: Id, member: u32) -> (&mut Annotations, &mut List) {
         let entry = &mut self.ids[target];
-        let slots = if entry.is_type && member != WHOLE { self.types.member_range(entry.slot) } else { 0..0 };
+        let slots = if entry.is_type() && member != WHOLE { self.types.member_range(entry.slot) } else { 0..0 };
         let list = match self.types.members[slots].get_mut(member as usize) {
             Some(member) => &mut member.annotations,
             None => &mut entry.annotations,

@@ -23,7 +23,7 @@ debug_as_display!(Id);
 #[derive(Clone, Debug, Default)]
 pub struct IdMap<T> {
     dense: Vec<T>,
-    sparse: foldhash::HashMap<u32, T>,
+    sparse: Option<Box<foldhash::HashMap<u32, T>>>,
     unset: T,
 }
 
@@ -41,22 +41,26 @@ impl<T: Clone + Default> IdMap<T> {
         Self { dense: vec![T::default(); length], ..Self::default() }
     }
 
+    pub(crate) fn dense_mut(&mut self) -> &mut [T] {
+        &mut self.dense
+    }
+
     pub(crate) fn dense_len(&self) -> usize {
         self.dense.len()
     }
 
     #[cold]
     fn sparse(&self, id: Id) -> &T {
-        self.sparse.get(&id.0).unwrap_or(&self.unset)
+        self.sparse.as_ref().and_then(|sparse| sparse.get(&id.0)).unwrap_or(&self.unset)
     }
 
     #[cold]
     fn sparse_mut(&mut self, id: Id) -> &mut T {
         if id.0 as usize >= self.dense.len() + Self::REACH {
-            return self.sparse.entry(id.0).or_default();
+            return self.sparse.get_or_insert_default().entry(id.0).or_default();
         }
         for next in self.dense.len() as u32..=id.0 {
-            let known = if self.sparse.is_empty() { None } else { self.sparse.remove(&next) };
+            let known = self.sparse.as_mut().and_then(|sparse| sparse.remove(&next));
             self.dense.push(known.unwrap_or_default());
         }
         &mut self.dense[id.0 as usize]
@@ -83,14 +87,38 @@ impl<T: Clone + Default> IndexMut<Id> for IdMap<T> {
 pub(crate) struct IdEntry {
     pub definition: Option<Inst>,
     pub first_use: u32,
-    pub last_use: u32,
     /// The slot of the type that the id is, or else of the type that it has.
     pub slot: u32,
     pub annotations: crate::annotations::List,
     pub opcode: Op,
-    pub is_type: bool,
+    pub sort: Sort,
     pub distinct: bool,
-    pub set: Option<ExtSet>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+pub(crate) enum Sort {
+    #[default]
+    Other,
+    Type,
+    Import(ExtSet),
+}
+
+impl IdEntry {
+    #[inline]
+    pub fn is_type(&self) -> bool {
+        matches!(self.sort, Sort::Type)
+    }
+
+    /// The slot of the type that the id is, or 0.
+    #[inline]
+    pub fn type_slot(&self) -> u32 {
+        if self.is_type() { self.slot } else { 0 }
+    }
+
+    #[inline]
+    pub fn set(&self) -> Option<ExtSet> {
+        if let Sort::Import(set) = self.sort { Some(set) } else { None }
+    }
 }
 
 /// An id of a module. One that came from an operand remembers which, so it also stands for that use.
@@ -154,20 +182,20 @@ impl<'m> IdRef<'m> {
     #[inline]
     pub fn ty(self) -> Type<'m> {
         let entry = self.entry();
-        Type::in_slot(self.module, if entry.is_type { 0 } else { entry.slot })
+        Type::in_slot(self.module, if entry.is_type() { 0 } else { entry.slot })
     }
 
     /// The type that the id *is*; no type if it is not a type.
     #[inline]
     pub fn as_type(self) -> Type<'m> {
         let entry = self.entry();
-        Type::in_slot(self.module, if entry.is_type { entry.slot } else { 0 })
+        Type::in_slot(self.module, entry.type_slot())
     }
 
     /// Whether the id is a type, or is declared to become one by `OpTypeForwardPointer`.
     #[inline]
     pub fn is_type(self) -> bool {
-        self.entry().is_type
+        self.entry().is_type()
     }
 
     /// The block that it labels.
@@ -185,7 +213,7 @@ impl<'m> IdRef<'m> {
     /// The extended instruction set that it imports.
     #[inline]
     pub fn as_ext_set(self) -> Option<ExtSet> {
-        self.entry().set
+        self.entry().set()
     }
 
     /// The operands that refer to it, names and decorations included, in the order in which they were made.

@@ -79,7 +79,8 @@ fn split_header(words: &[u32]) -> Result<(Header, Cow<'_, [u32]>), ReadError> {
 /// The module as words in the host's byte order, which is what drivers take.
 pub fn write_words(module: &Module) -> Vec<u32> {
     let header = module.header();
-    let mut words = vec![MAGIC, header.version, header.generator, header.bound, header.schema];
+    let mut words = Vec::with_capacity(HEADER_WORDS + module.word_bound());
+    words.extend([MAGIC, header.version, header.generator, header.bound, header.schema]);
     module.append_words(&mut words);
     words
 }

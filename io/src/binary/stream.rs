@@ -1,7 +1,7 @@
 //! Reads a binary one instruction at a time, and builds no IR.
 
 use super::{ReadError, ReadErrorKind};
-use spirea_ir::decode::{self, Context, Tag};
+use spirea_ir::decode::{self, Context, SPARE_TAGS, Tag};
 use spirea_ir::spec::{ExtSet, HEADER_WORDS, Op, OperandKind};
 use spirea_ir::{Header, Id, IdMap, Text};
 use std::borrow::Cow;
@@ -114,13 +114,12 @@ impl<'a> Stream<'a> {
         let (offset, opcode) = (HEADER_WORDS + self.at, Op(*first as u16));
         let words = &frame(rest, offset)?[1..];
         self.at += 1 + words.len();
-        if self.tags.len() < words.len() {
-            self.tags.resize(words.len(), Tag::OPAQUE);
+        if self.tags.len() < words.len() + SPARE_TAGS {
+            self.tags.resize((words.len() + SPARE_TAGS).next_power_of_two().max(64), Tag::OPAQUE);
         }
-        let tags = &mut self.tags[..words.len()];
-        decode::decode(opcode, words, tags, &self.known)
+        decode::decode(opcode, words, &mut self.tags, &self.known)
             .map_err(|fault| ReadError::new(offset, ReadErrorKind::Malformed(opcode, fault)))?;
-        let inst = RawInstruction { offset, opcode, words, tags };
+        let inst = RawInstruction { offset, opcode, words, tags: &self.tags[..words.len()] };
         self.known.learn(inst);
         Ok(Some(inst))
     }

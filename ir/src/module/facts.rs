@@ -32,7 +32,7 @@ pub(crate) struct Facts {
     extensions: Bits<{ Extension::ALL.len().div_ceil(64) }>,
     addressing_model: AddressingModel,
     memory_model: MemoryModel,
-    entry_points: indexmap::IndexSet<Inst, foldhash::fast::FixedState>,
+    entry_points: Vec<Inst>,
 }
 
 impl Facts {
@@ -100,7 +100,9 @@ impl Module {
                     (model.addressing_model(), model.memory_model());
             }
             // An entry point that an edit rewrites keeps its place in the list.
-            Op::EntryPoint | Op::ConditionalEntryPointINTEL => _ = self.facts.entry_points.insert(handle),
+            Op::EntryPoint | Op::ConditionalEntryPointINTEL if !self.edited || !self.facts.entry_points.contains(&handle) => {
+                self.facts.entry_points.push(handle);
+            }
             _ => {}
         }
     }

@@ -1,7 +1,7 @@
 //! Keeps definitions, def-use chains and the indexes in step with the instructions.
 
-use crate::decode::{self, Context};
-use crate::id::IdEntry;
+use crate::decode::{self, Context, Tag};
+use crate::id::{IdEntry, Sort};
 use crate::spec::{ExtSet, Op, OperandKind, Section};
 use crate::types::Types;
 use crate::{Class, Fault, Id, IdMap, Inst, Module, Text};
@@ -15,7 +15,7 @@ impl Definitions<'_> {
     fn width(&self, id: Id, is_type: bool, components: Class) -> Option<u32> {
         let entry = &self.ids[id];
         let ty = &self.types.slots[entry.slot as usize];
-        (entry.is_type == is_type && ty.class.matches(Class::SCALAR, components)).then_some(ty.width)
+        (entry.is_type() == is_type && ty.class.matches(Class::SCALAR, components)).then_some(ty.width)
     }
 }
 
@@ -29,7 +29,7 @@ impl Context for Definitions<'_> {
     }
 
     fn ext_set(&self, import: Id) -> Option<ExtSet> {
-        self.ids[import].set
+        self.ids[import].set()
     }
 }
 
@@ -38,59 +38,59 @@ impl Module {
     #[inline(always)]
     pub(crate) fn decode(&mut self, opcode: Op, start: usize, end: usize) -> Result<(), Fault> {
         let context = Definitions { ids: &self.ids, types: &self.types };
-        decode::decode(opcode, &self.pool.words[start..end], &mut self.pool.tags[start..end], &context)
+        let decoded = decode::decode(opcode, &self.pool.words[start..end], &mut self.pool.tags[start..], &context);
+        self.pool.tags[end] = Tag::OPAQUE;
+        decoded
     }
 
-    /// Enters a decoded instruction into every index. A result that is taken stays with its first definition.
+    /// Enters an instruction that an edit made into every index and into def-use chains.
     #[inline(always)]
     pub(crate) fn attach(&mut self, inst: Inst, opcode: Op, start: usize, end: usize) -> Result<(), Fault> {
         self.pool.set_owner(start, inst);
-        let (mut at, mut outcome) = (start, Ok(()));
-        let mut slot = 0;
-        if at < end && self.pool.tags[at].kind == OperandKind::IdResultType {
-            let ty = &mut self.ids[Id(self.pool.words[at])];
-            self.pool.link(at as u32, ty);
-            slot = if ty.is_type { ty.slot } else { 0 };
-            at += 1;
-        }
-        if at < end && self.pool.tags[at].kind == OperandKind::IdResult {
-            outcome = self.define(Id(self.pool.words[at]), inst, opcode, slot, at == start);
-            at += 1;
-        }
-        for at in at..end {
+        for at in start..end {
             if self.pool.tags[at].kind.is_id_use() {
                 let entry = &mut self.ids[Id(self.pool.words[at])];
                 self.pool.link(at as u32, entry);
             }
         }
-        if is_indexed(opcode) && outcome.is_ok() {
+        self.define(inst, opcode, start)?;
+        if is_indexed(opcode) {
             self.index(inst, opcode);
         }
-        outcome
+        Ok(())
     }
 
+    /// Notes the result of a decoded instruction, if it has one. An id stays with its first definition.
     #[inline(always)]
-    fn define(&mut self, id: Id, inst: Inst, opcode: Op, slot: u32, untyped: bool) -> Result<(), Fault> {
+    pub(super) fn define(&mut self, inst: Inst, opcode: Op, start: usize) -> Result<(), Fault> {
+        let (id, slot) = match (self.pool.tags[start].kind, self.pool.words.get(start..).unwrap_or_default()) {
+            (OperandKind::IdResultType, &[ty, id, ..]) if self.pool.tags[start + 1].kind == OperandKind::IdResult => {
+                (Id(id), Some(self.ids[Id(ty)].type_slot()))
+            }
+            // A type keeps the slot that a forward declaration or an earlier form of it had.
+            (OperandKind::IdResult, &[id, ..]) => (Id(id), (!opcode.is_type()).then_some(0)),
+            _ => return Ok(()),
+        };
         let entry = &mut self.ids[id];
         if id.0 == 0 || entry.definition.is_some() {
             return Err(if id.0 == 0 { Fault::ZeroResult } else { Fault::Redefinition(id) });
         }
         (entry.definition, entry.opcode) = (Some(inst), opcode);
-        // A type keeps the slot that a forward declaration or an earlier form of it had.
-        if !(untyped && opcode.is_type()) {
-            (entry.slot, entry.is_type) = (slot, false);
+        if let Some(slot) = slot {
+            (entry.slot, entry.sort) = (slot, Sort::Other);
         }
         Ok(())
     }
 
-    fn index(&mut self, inst: Inst, opcode: Op) {
+    #[inline]
+    pub(super)     fn index(&mut self, inst: Inst, opcode: Op) {
         match opcode.section() {
             Section::Names | Section::Annotations | Section::ExecutionModes => self.annotate(inst),
             Section::Imports => {
                 let words = self.inst(inst).words();
                 if let Some((&id, name)) = words.split_first() {
                     let set = ExtSet::from_import(&Text::new(name).bytes());
-                    self.ids[Id(id)].set = Some(set);
+                    self.ids[Id(id)].sort = Sort::Import(set);
                 }
             }
             Section::Globals => self.declare_type(inst),
@@ -116,8 +116,10 @@ impl Module {
                 self.pool.unlink(at, &mut self.ids[id]);
             } else if kind == OperandKind::IdResult && self.ids[id].definition == Some(inst) {
                 let entry = &mut self.ids[id];
-                (entry.definition, entry.opcode, entry.set) = (None, Op::Nop, None);
-                entry.slot = if entry.is_type { entry.slot } else { 0 };
+                (entry.definition, entry.opcode) = (None, Op::Nop);
+                if !entry.is_type() {
+                    (entry.slot, entry.sort) = (0, Sort::Other);
+                }
             }
         }
     }
@@ -125,7 +127,7 @@ impl Module {
 
 /// Whether an index holds something derived from instructions with this opcode.
 #[inline]
-pub(crate) fn is_indexed(opcode: Op) -> bool {
+pub(crate) const fn is_indexed(opcode: Op) -> bool {
     static INDEXED: [bool; Op::COUNT] = {
         let mut indexed = [false; Op::COUNT];
         let mut row = 0;
@@ -140,5 +142,5 @@ pub(crate) fn is_indexed(opcode: Op) -> bool {
         }
         indexed
     };
-    opcode.row().is_some_and(|row| INDEXED[row])
+    matches!(opcode.row(), Some(row) if INDEXED[row])
 }

@@ -1,9 +1,10 @@
 //! Lifts a sequence of encoded instructions into a module.
 
-use super::{BlockData, Facts, FunctionData, InstData, Parent, Pool};
+use super::{BlockData, Facts, FunctionData, InstData, Parent, Pool, is_indexed};
+use crate::annotations::Annotations;
 use crate::spec::{Op, Section};
 use crate::{Header, Id, IdMap, Inst, Module};
-use slotmap::SlotMap;
+use slotmap::{KeyData, SlotMap};
 
 /// Builds a [`Module`] over the words of its instructions. Readers of binaries and of text end here.
 pub struct Loader {
@@ -17,18 +18,18 @@ impl Loader {
     /// Takes the words that follow the header. They become the module's operand pool as they are.
     pub fn new(header: Header, words: Vec<u32>) -> Self {
         // The bound is only a claim; the words limit how many ids there can be.
-        let dense_ids = (header.bound as usize).min(words.len() + 64);
+        let dense_ids = (header.bound as usize).clamp(1, words.len() + 64);
         let module = Module {
             header,
             insts: SlotMap::with_capacity_and_key(words.len() / 3),
-            blocks: SlotMap::with_capacity_and_key(words.len() / 64),
-            functions: SlotMap::with_key(),
+            blocks: SlotMap::with_capacity_and_key(words.len() / 48),
+            functions: SlotMap::with_capacity_and_key(4),
             first: None,
             last: None,
             section_ends: Default::default(),
             ids: IdMap::with_dense_len(dense_ids),
             types: Default::default(),
-            annotations: Default::default(),
+            annotations: Annotations::with_capacity((words.len() / 12).min(4096)),
             facts: Facts::default(),
             faults: Vec::new(),
             interned: None,
@@ -50,7 +51,7 @@ impl Loader {
     ///
     /// # Panics
     /// If its word count is 0 or runs past the end: the caller checks the framing.
-    #[inline]
+    #[inline(always)]
     pub fn lift(&mut self) -> Inst {
         let module = &mut self.module;
         let first = module.pool.words[self.at];
@@ -58,19 +59,30 @@ impl Loader {
         let length = ((first >> 16) as u16).checked_sub(1).expect("an instruction has at least one word");
         self.at = start + usize::from(length);
 
-        let decoded = module.decode(opcode, start, self.at);
-        let previous = module.last;
-        let data = InstData { start: start as u32, length, opcode, previous, next: None, parent: self.parent };
-        let inst = module.insts.insert(data);
-        *previous.map_or(&mut module.first, |previous| &mut module.insts[previous].next) = Some(inst);
-        module.last = Some(inst);
-        let defined = module.attach(inst, opcode, start, self.at);
-        if let Err(fault) = decoded.and(defined) {
-            module.faults.push((inst, fault));
+        if let Err(fault) = module.decode(opcode, start, self.at) {
+            module.faults.push((handle_of(module.insts.len() + 1), fault));
         }
-        let within_block = matches!(self.parent, Parent::Block(_));
-        if !within_block || opcode.is_terminator() || is_structural(opcode) {
+        // The arena fills its slots in order, so the neighbours' handles are known beforehand.
+        let number = module.insts.len() + 1;
+        let (previous, next) = (module.last, Some(handle_of(number + 1)));
+        let inst = module.insts.insert(InstData { start: start as u32, length, opcode, previous, next, parent: self.parent });
+        debug_assert_eq!(inst, handle_of(number));
+        module.last = Some(inst);
+        module.pool.set_first_owner(start, inst);
+
+        let step = Step::of(opcode);
+        match module.define(inst, opcode, start) {
+            Ok(()) if step.is_indexed => module.index(inst, opcode),
+            Err(fault) if module.faults.last().is_none_or(|last| last.0 != inst) => module.faults.push((inst, fault)),
+            _ => {}
+        }
+        if step.nests {
             self.nest(inst, opcode, previous);
+        } else if self.parent == Parent::Module {
+            self.section = self.section.max(step.section);
+            if let Some(end) = module.section_ends.get_mut(self.section as usize) {
+                *end = Some(inst);
+            }
         }
         inst
     }
@@ -86,10 +98,8 @@ impl Loader {
                 self.enter(inst, Parent::Function(function));
             }
             (_, Parent::Module) => {
-                self.section = self.section.max(opcode.section());
-                if let Some(end) = self.module.section_ends.get_mut(self.section as usize) {
-                    *end = Some(inst);
-                }
+                self.section = self.section.max(Section::Globals);
+                self.module.section_ends.get_mut(self.section as usize).into_iter().for_each(|end| *end = Some(inst));
             }
             (Op::FunctionEnd | Op::GraphEndARM, _) => {
                 self.close_block(previous);
@@ -135,13 +145,53 @@ impl Loader {
     /// The module of the instructions lifted so far.
     pub fn finish(mut self) -> Module {
         self.close_function(self.module.last);
-        self.module.pool.truncate(self.at);
+        let module = &mut self.module;
+        if let Some(last) = module.last {
+            (module.first, module.insts[last].next) = (Some(handle_of(1)), None);
+        }
+        module.pool.truncate(self.at);
+        module.pool.link_all(&mut module.ids);
         self.module
     }
 }
 
 /// Whether the opcode opens or closes a function, or opens a block.
 #[inline]
-pub(crate) fn is_structural(opcode: Op) -> bool {
+pub(crate) const fn is_structural(opcode: Op) -> bool {
     matches!(opcode, Op::Label | Op::Function | Op::FunctionEnd | Op::GraphARM | Op::GraphEndARM)
+}
+
+/// The handle of the instruction in a slot that has had no other.
+#[inline]
+fn handle_of(slot: usize) -> Inst {
+    KeyData::from_ffi(1 << 32 | slot as u64).into()
+}
+
+/// What lifting an opcode takes, beyond decoding it.
+#[derive(Clone, Copy)]
+#[repr(align(4))]
+struct Step {
+    is_indexed: bool,
+    nests: bool,
+    section: Section,
+}
+
+impl Step {
+    #[inline]
+    fn of(opcode: Op) -> Self {
+        static COMMON: [Step; 512] = {
+            let (mut steps, mut opcode) = ([Step::new(Op::Nop); _], 0);
+            while opcode < steps.len() {
+                steps[opcode] = Step::new(Op(opcode as u16));
+                opcode += 1;
+            }
+            steps
+        };
+        COMMON.get(usize::from(opcode.0)).copied().unwrap_or_else(|| Self::new(opcode))
+    }
+
+    #[inline(never)]
+    const fn new(opcode: Op) -> Self {
+        Self { is_indexed: is_indexed(opcode), nests: opcode.is_terminator() || is_structural(opcode), section: opcode.section() }
+    }
 }

@@ -241,14 +241,27 @@ impl Module {
         self.spellings[id] = Some(spelling.into());
     }
 
+    /// At least as many as the words that [`Module::append_words`] appends.
+    pub fn word_bound(&self) -> usize {
+        self.pool.words.len()
+    }
+
     /// Appends the words of every instruction, without the header.
     pub fn append_words(&self, out: &mut Vec<u32>) {
         if !self.edited {
             return out.extend_from_slice(&self.pool.words);
         }
+        // Most instructions still follow each other in the pool, and each such run is one copy.
+        let mut run = 0..0;
         for inst in self.instructions() {
-            out.extend_from_slice(inst.encoded());
+            let first = inst.data.start as usize - 1;
+            if first != run.end {
+                out.extend_from_slice(&self.pool.words[run]);
+                run = first..first;
+            }
+            run.end = first + 1 + usize::from(inst.data.length);
         }
+        out.extend_from_slice(&self.pool.words[run]);
     }
 
     #[inline]

@@ -1,76 +1,145 @@
 //! The words of all instructions, with each word's kind and its links in a def-use chain.
 
-use crate::Inst;
-use crate::decode::Tag;
+use crate::decode::{SPARE_TAGS, Tag};
 use crate::id::IdEntry;
+use crate::{Id, IdMap, Inst};
 use slotmap::{Key, KeyData};
 
-const PREVIOUS: usize = 0;
-const NEXT: usize = 1;
-
-/// Three parallel arrays. An instruction's first word is never an id, so its links hold the instruction's handle,
-/// and position 0 can stand for no use.
+/// Parallel arrays, of which all but `words` have room to spare.
+///
+/// An instruction's first word is never an id, so its links hold the instruction's handle, and position 0 can stand
+/// for no use.
 #[derive(Clone, Default)]
 pub(crate) struct Pool {
     pub words: Vec<u32>,
     pub tags: Vec<Tag>,
-    links: Vec<[u32; 2]>,
+    next: Vec<u32>,
+    /// The use before, or for a first use the last one. Only edits need these, so the first edit works them out.
+    previous: Vec<u32>,
 }
 
 impl Pool {
     pub fn new(words: Vec<u32>) -> Self {
-        Self { tags: vec![Tag::OPAQUE; words.len()], links: vec![[0; 2]; words.len()], words }
+        let room = words.len() + SPARE_TAGS + 1;
+        Self { tags: vec![Tag::OPAQUE; room], next: vec![0; room], previous: Vec::new(), words }
+    }
+
+    /// Chains every use in a pool that has no links yet.
+    pub fn link_all(&mut self, ids: &mut IdMap<IdEntry>) {
+        let count = self.words.len();
+        let (words, tags, next) = (&self.words[..count], &self.tags[..count], &mut self.next[..count]);
+        let mut elsewhere = Vec::new();
+        let dense = ids.dense_mut();
+        for at in (0..count).rev() {
+            // Which words are ids is too irregular to branch on, so the others pass through the entry of id 0.
+            let (word, is_use) = (words[at], tags[at].kind.is_id_use());
+            let id = std::hint::select_unpredictable(is_use, word, 0);
+            match dense.get_mut(id as usize).filter(|_| id != u32::from(!is_use)) {
+                Some(entry) => {
+                    let following = std::mem::replace(&mut entry.first_use, at as u32);
+                    next[at] = std::hint::select_unpredictable(is_use, following, next[at]);
+                }
+                None => elsewhere.push(at),
+            }
+        }
+        ids[Id(0)].first_use = 0;
+        for at in elsewhere {
+            next[at] = std::mem::replace(&mut ids[Id(words[at])].first_use, at as u32);
+        }
+    }
+
+    #[inline]
+    fn prepare_for_edits(&mut self) {
+        if self.previous.is_empty() {
+            self.link_backward();
+        }
+    }
+
+    #[cold]
+    fn link_backward(&mut self) {
+        self.previous = vec![0; self.next.len()];
+        for first in (0..self.words.len()).filter(|&at| self.tags[at].kind.is_id_use()) {
+            // Uses are in the order of their positions, so one that has not been passed is a first.
+            let mut last = first;
+            if self.previous[first] == 0 {
+                while let following @ 1.. = self.next[last] as usize {
+                    self.previous[following] = last as u32;
+                    last = following;
+                }
+                self.previous[first] = last as u32;
+            }
+        }
     }
 
     /// Adds an instruction's words, and gives the position of its operands.
     #[inline]
     pub fn push(&mut self, first: u32, results: &[u32], inputs: &[u32]) -> usize {
+        let start = self.words.len() + 1;
+        if self.previous.len() <= start + results.len() + inputs.len() + SPARE_TAGS {
+            self.grow(start + results.len() + inputs.len());
+        }
+        // These are a few words, which a call to copy them would take longer over.
         self.words.push(first);
-        let start = self.words.len();
-        self.words.extend(results.iter().copied());
-        self.words.extend_from_slice(inputs);
-        self.tags.resize(self.words.len(), Tag::OPAQUE);
-        self.links.resize(self.words.len(), [0; 2]);
+        results.iter().for_each(|&word| self.words.push(word));
+        inputs.iter().for_each(|&word| self.words.push(word));
         start
+    }
+
+    #[cold]
+    fn grow(&mut self, needed: usize) {
+        self.prepare_for_edits();
+        let room = needed + 1024;
+        self.tags.resize(room, Tag::OPAQUE);
+        self.next.resize(room, 0);
+        self.previous.resize(room, 0);
     }
 
     pub fn truncate(&mut self, length: usize) {
         self.words.truncate(length);
-        self.tags.truncate(length);
-        self.links.truncate(length);
+    }
+
+    /// Notes the handle of an instruction that was read. Its slot has had no other, so its version is 1.
+    #[inline]
+    pub fn set_first_owner(&mut self, start: usize, inst: Inst) {
+        self.next[start - 1] = inst.data().as_ffi() as u32;
     }
 
     #[inline]
     pub fn set_owner(&mut self, start: usize, inst: Inst) {
-        let bits = inst.data().as_ffi();
-        self.links[start - 1] = [bits as u32, (bits >> 32) as u32];
+        self.set_first_owner(start, inst);
+        self.previous[start - 1] = (inst.data().as_ffi() >> 32) as u32;
     }
 
     /// The instruction that the operand word at `at` belongs to.
     #[inline]
     pub fn owner(&self, at: u32) -> Inst {
-        let [low, high] = self.links[at as usize - usize::from(self.tags[at as usize].position) - 1];
-        KeyData::from_ffi(u64::from(high) << 32 | u64::from(low)).into()
+        let first = at as usize - usize::from(self.tags[at as usize].position) - 1;
+        let version = self.previous.get(first).map_or(1, |&version| version | 1);
+        KeyData::from_ffi(u64::from(version) << 32 | u64::from(self.next[first])).into()
     }
 
     #[inline]
     pub fn next_use(&self, at: u32) -> u32 {
-        self.links[at as usize][NEXT]
+        self.next[at as usize]
     }
 
+    /// Makes the word at `at` an id's last use. It was just pushed or unlinked, so the backward links exist.
     #[inline]
     pub fn link(&mut self, at: u32, entry: &mut IdEntry) {
-        let last = std::mem::replace(&mut entry.last_use, at);
-        // A first use writes to itself and is overwritten: whether a use is the first is too random to branch on.
-        self.links[if last == 0 { at } else { last } as usize][NEXT] = at;
-        self.links[at as usize] = [last, 0];
-        entry.first_use = if last == 0 { at } else { entry.first_use };
+        self.next[at as usize] = 0;
+        if entry.first_use == 0 {
+            (entry.first_use, self.previous[at as usize]) = (at, at);
+        } else {
+            let last = std::mem::replace(&mut self.previous[entry.first_use as usize], at);
+            (self.next[last as usize], self.previous[at as usize]) = (at, last);
+        }
     }
 
     #[inline]
     pub fn unlink(&mut self, at: u32, entry: &mut IdEntry) {
-        let [previous, next] = self.links[at as usize];
-        *(if previous == 0 { &mut entry.first_use } else { &mut self.links[previous as usize][NEXT] }) = next;
-        *(if next == 0 { &mut entry.last_use } else { &mut self.links[next as usize][PREVIOUS] }) = previous;
+        self.prepare_for_edits();
+        let (previous, next) = (self.previous[at as usize], self.next[at as usize]);
+        self.previous[if next == 0 { entry.first_use } else { next } as usize] = previous;
+        *(if at == entry.first_use { &mut entry.first_use } else { &mut self.next[previous as usize] }) = next;
     }
 }

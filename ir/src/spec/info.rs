@@ -100,6 +100,13 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
+    /// Whether `count` words are a complete list of operands, all of them plain ids.
+    #[inline]
+    pub(crate) fn is_all_ids(self, count: usize) -> bool {
+        let leading = usize::from(self.leading_ids);
+        self.rest_optional && (count == leading || self.trailing_ids && count > leading)
+    }
+
     pub(crate) const fn of(operands: &[OperandInfo]) -> Self {
         let (mut results, mut ids) = (0, 0);
         while ids < operands.len() && matches!(operands[ids].quantity, Quantity::One) {
@@ -185,7 +192,24 @@ impl OperandKind {
     /// The row for one value, or for one bit of a mask.
     #[inline]
     pub fn enumerant(self, value: u32) -> Option<&'static EnumerantInfo> {
-        find(self.enumerants(), value, |row| row.value)
+        /// For each kind, the row of each low value.
+        static LOW_ROWS: [[u8; 128]; OperandKind::ALL.len() + 1] = {
+            let (mut rows, mut kind) = ([[u8::MAX; 128]; _], 0);
+            while kind < OperandKind::ALL.len() {
+                let (table, mut row) = (OperandKind::ALL[kind].enumerants(), 0);
+                while row < table.len() && table[row].value < 128 {
+                    rows[OperandKind::ALL[kind] as usize][table[row].value as usize] = row as u8;
+                    row += 1;
+                }
+                kind += 1;
+            }
+            rows
+        };
+        match LOW_ROWS[self as usize].get(value as usize) {
+            Some(&u8::MAX) => None,
+            Some(&row) => self.enumerants().get(usize::from(row)),
+            None => find(self.enumerants(), value, |row| row.value),
+        }
     }
 
     /// The row with this name or alias.

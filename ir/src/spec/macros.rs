@@ -177,7 +177,8 @@ macro_rules! operand_kinds {
             /// The kind's enumerants, sorted by value; none unless it is an enumeration or a mask.
             #[inline]
             pub const fn enumerants(self) -> &'static [EnumerantInfo] {
-                match self { Self::Opaque => &[], $(Self::$kind => $table),* }
+                static TABLES: [&[EnumerantInfo]; OperandKind::ALL.len() + 1] = [&[], $($table),*];
+                TABLES[self as usize]
             }
         }
     };
@@ -208,7 +209,8 @@ macro_rules! sets {
             /// The set's instructions, sorted by opcode.
             #[inline]
             pub const fn instructions(self) -> &'static [InstructionInfo] {
-                match self { Self::Unknown | Self::UnknownNonSemantic => &[], $(Self::$set => $table),* }
+                static TABLES: [&[InstructionInfo]; ExtSet::ALL.len() + 2] = [&[], &[], $($table),*];
+                TABLES[self as usize]
             }
         }
 

@@ -2,6 +2,7 @@
 
 use super::{Class, Contents};
 use crate::annotations::List;
+use crate::id::Sort;
 use crate::spec::{FPEncoding, Op, StorageClass};
 use crate::{Id, IdRef, Inst, InstRef, Module, view};
 
@@ -75,12 +76,12 @@ impl Module {
             let entry = &self.ids[Id(member)];
             self.types
                 .members
-                .push(Member { slot: if entry.is_type { entry.slot } else { 0 }, annotations: List::default() });
+                .push(Member { slot: entry.type_slot(), annotations: List::default() });
         }
 
         let entry = &mut self.ids[id];
-        if !entry.is_type {
-            (entry.is_type, entry.slot) = (true, self.types.slots.len() as u32);
+        if !entry.is_type() {
+            (entry.sort, entry.slot) = (Sort::Type, self.types.slots.len() as u32);
             self.types.slots.push(TypeData::default());
         }
         let slot = entry.slot;

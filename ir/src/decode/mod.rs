@@ -1,8 +1,13 @@
 //! Gives each word of an instruction its operand kind. Reading, streaming and editing all decode through here.
 
+mod template;
+
+pub use template::SPARE_TAGS;
+
 use crate::Id;
 use crate::spec::{Category, ExtSet, InstructionInfo, Op, OperandInfo, OperandKind, Quantity};
 use std::fmt;
+use template::Template;
 
 /// What one word of an instruction is.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -109,12 +114,26 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
-/// Fills `tags` for the words after an instruction's first. The two slices have one length.
+/// Fills the start of `tags` for the words after an instruction's first.
 ///
 /// On a fault the words from there on are [`OperandKind::Opaque`].
-#[inline]
+///
+/// # Panics
+/// Unless `tags` has [`SPARE_TAGS`] more than there are words. Those are overwritten with nothing of meaning.
+#[inline(always)]
 pub fn decode(opcode: Op, words: &[u32], tags: &mut [Tag], context: &impl Context) -> Result<(), Fault> {
+    let template = Template::for_opcode(opcode);
+    tags[..SPARE_TAGS].copy_from_slice(&template.tags);
+    if template.fits(words) { Ok(()) } else { decode_irregular(opcode, words, tags, context) }
+}
+
+/// The template's tags are in place.
+#[inline(never)]
+fn decode_irregular(opcode: Op, words: &[u32], tags: &mut [Tag], context: &impl Context) -> Result<(), Fault> {
     let mut decoder = Decoder { words, tags, at: 0, context };
+    if decoder.common(opcode) {
+        return Ok(());
+    }
     let outcome = match opcode.info() {
         Some(info) => decoder.instruction(info),
         None => Err(Fault::UnknownOpcode(opcode)),
@@ -125,6 +144,11 @@ pub fn decode(opcode: Op, words: &[u32], tags: &mut [Tag], context: &impl Contex
     outcome
 }
 
+#[inline]
+fn ends_text(word: &u32) -> bool {
+    word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0
+}
+
 struct Decoder<'a, C> {
     words: &'a [u32],
     tags: &'a mut [Tag],
@@ -133,19 +157,58 @@ struct Decoder<'a, C> {
 }
 
 impl<C: Context> Decoder<'_, C> {
+    /// Completes the template for what is frequent but depends on context or on a string's length, if it is well formed.
+    #[inline]
+    fn common(&mut self, opcode: Op) -> bool {
+        const fn run(kind: OperandKind, role: Role) -> [Tag; SPARE_TAGS] {
+            let (mut tags, mut at) = ([Tag::OPAQUE; SPARE_TAGS], 0);
+            while at < SPARE_TAGS {
+                tags[at] = Tag { kind, role, position: at as u16 };
+                at += 1;
+            }
+            tags
+        }
+        let text_at = usize::from(Template::for_opcode(opcode).text_at);
+        let (kind, at) = match (opcode, self.words) {
+            (Op::Constant, &[ty, _, _]) if self.context.number_width(Id(ty)).is_some_and(|width| width <= 32) => {
+                (OperandKind::LiteralContextDependentNumber, 2)
+            }
+            (Op::ExtInst, [_, _, import, number, operands @ ..]) if self.words.len() <= SPARE_TAGS => {
+                let info = self.context.ext_set(Id(*import)).and_then(|set| set.instruction(*number));
+                if !info.is_some_and(|info| info.shape.is_all_ids(operands.len())) {
+                    return false;
+                }
+                self.tags[4..SPARE_TAGS].copy_from_slice(&const { run(OperandKind::IdRef, Role::First) }[4..]);
+                (OperandKind::LiteralExtInstInteger, 3)
+            }
+            (_, [.., last]) if text_at < self.words.len().min(SPARE_TAGS) && ends_text(last) => {
+                // Every word is looked at, since a loop that may stop early costs more than it saves.
+                if self.words[text_at..].iter().map(|word| usize::from(ends_text(word))).sum::<usize>() != 1 {
+                    return false;
+                }
+                self.at = text_at;
+                self.fill(OperandKind::LiteralString, Role::Continuation, self.words.len() - text_at);
+                (OperandKind::LiteralString, text_at)
+            }
+            _ => return false,
+        };
+        self.tags[at] = Tag { kind, role: Role::First, position: at as u16 };
+        true
+    }
+
     #[inline]
     fn instruction(&mut self, info: &InstructionInfo) -> Result<(), Fault> {
-        // Most instructions are ids alone, which need no walk over the grammar.
+        // Leading ids need no walk over the grammar.
         let (shape, length) = (info.shape, self.words.len());
         let leading = usize::from(shape.leading_ids).min(length);
         let ids = if shape.trailing_ids { length } else { leading };
         self.ids(ids);
-        match (shape.results, &mut *self.tags) {
+        match (shape.results, &mut self.tags[..length]) {
             (2, [ty, result, ..]) => (ty.kind, result.kind) = (OperandKind::IdResultType, OperandKind::IdResult),
             (1, [result, ..]) => result.kind = OperandKind::IdResult,
             _ => {}
         }
-        if ids == length && leading == usize::from(shape.leading_ids) && shape.rest_optional {
+        if shape.is_all_ids(length) {
             return Ok(());
         }
         self.operands(&info.operands[leading..], Role::First)?;
@@ -201,8 +264,7 @@ impl<C: Context> Decoder<'_, C> {
         let first = Id(self.words.first().copied().unwrap_or(0));
         match kind {
             K::LiteralString => {
-                let ends = |word: &u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
-                match self.words[self.at..].iter().position(ends) {
+                match self.words[self.at..].iter().position(ends_text) {
                     Some(last) => self.take_many(kind, name, role, last + 1),
                     None if self.at == self.words.len() => Err(Fault::MissingOperand(name)),
                     None => Err(Fault::UnterminatedString),
@@ -236,6 +298,7 @@ impl<C: Context> Decoder<'_, C> {
     fn extended(&mut self, import: Id, number: u32) -> Result<(), Fault> {
         let set = self.context.ext_set(import).ok_or(Fault::NotAnImport(import))?;
         match set.instruction(number) {
+            Some(info) if info.shape.is_all_ids(self.words.len() - self.at) => self.rest(OperandKind::IdRef),
             Some(info) => self.operands(info.operands, Role::First)?,
             None if set.is_non_semantic() => {}
             None => return Err(Fault::UnknownExtInst(set, number)),
