@@ -15,7 +15,7 @@ rules! {
     LOOP_CONTROL = "control-flow/loop-control", "Loop Control", "The hints of a loop do not contradict each other, and IterationMultiple is positive.";
     RETURN = "control-flow/return", "Control-Flow Instructions", "A function returns a value of its return type, or nothing if that is void.";
     STAGE = "control-flow/terminator-stage", "Control-Flow Instructions", "Only fragment shaders discard, and only any-hit shaders ignore an intersection or end a ray.";
-    LIFETIME_SIZE = "control-flow/lifetime-size", "OpLifetimeStart", "A lifetime has a size only with the Addresses capability.";
+    LIFETIME = "control-flow/lifetime", "OpLifetimeStart", "A lifetime is that of a pointer into Function storage, and has a size only with the Addresses capability.";
 }
 
 pub(super) const FAMILY: Family = Family {
@@ -177,9 +177,15 @@ fn return_value<'m>(cx: &Context<'m>, inst: view::ReturnValue<'m>) -> Check {
 }
 
 fn lifetime<'m>(cx: &Context<'m>, inst: view::LifetimeStart<'m>) -> Check {
+    let (pointer, ty) = (inst.pointer(), inst.pointer().ty());
+    ensure!(
+        ty.is_typed_pointer() && ty.storage_class() == Some(StorageClass::Function),
+        LIFETIME, pointer, "{} takes a typed pointer into Function storage, but {pointer} is {ty}", inst.title();
+        .related(pointer.def(), "defined here")
+    );
     ensure!(
         inst.size() == 0 || cx.has(Capability::Addresses),
-        LIFETIME_SIZE, *inst, "the size of {} must be 0, but is {}", inst.title(), inst.size();
+        LIFETIME, *inst, "the size of {} must be 0, but is {}", inst.title(), inst.size();
         .help("other sizes need `OpCapability Addresses`")
     );
     Ok(())
