@@ -4,7 +4,6 @@ use crate::{Status, files};
 use anyhow::Result;
 use spirea::TargetEnv;
 use spirea::io::AssembleOptions;
-use std::io::IsTerminal;
 use std::path::PathBuf;
 
 /// Turn assembly into a binary
@@ -33,7 +32,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             Ok(Status::Success)
         }
         Err(errors) => {
-            eprint!("{}", errors.render(&arguments.input.to_string_lossy(), std::io::stderr().is_terminal()));
+            files::complain(&errors.render(&arguments.input.to_string_lossy(), true))?;
             Ok(Status::Invalid)
         }
     }

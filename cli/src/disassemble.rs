@@ -65,8 +65,8 @@ impl Arguments {
     }
 
     fn refuse(&self, error: impl std::fmt::Display, help: Option<&str>) -> Result<Status> {
-        eprintln!("error: {}: {error}", self.input.display());
-        help.inspect(|help| eprintln!("help: {help}"));
+        let help = help.map(|help| format!("help: {help}\n")).unwrap_or_default();
+        files::complain(&format!("error: {}: {error}\n{help}", self.input.display()))?;
         Ok(Status::Invalid)
     }
 }
