@@ -1,0 +1,72 @@
+//! Passes that remove or renumber declarations without looking into code.
+
+use crate::rewrite::{handles, real_uses};
+use spirea_ir::analysis::requirements::CapabilityUse;
+use spirea_ir::spec::{Decoration, ExtSet, Op, Section};
+use spirea_ir::{InstRef, Module, view};
+
+/// Removes names, source text, lines, and the instructions of the debug-info sets.
+///
+/// Strings that other instructions use, such as the formats of `DebugPrintf`, stay.
+#[derive(Clone, Copy, Debug)]
+pub struct StripDebug;
+
+pass!(StripDebug = "strip-debug", |self, module, _| {
+    let is_debug = |inst: InstRef<'_>| match inst.opcode().section() {
+        Section::Sources => inst.opcode() != Op::String,
+        Section::Names | Section::Processes => true,
+        _ => inst.opcode().is_line() || is_of_set(inst, ExtSet::is_debug_info),
+    };
+    Ok(remove_all(module, is_debug) | remove_all(module, is_unused_string))
+});
+
+/// Removes the instructions of `NonSemantic.` sets, and the decorations that only serve reflection of HLSL.
+#[derive(Clone, Copy, Debug)]
+pub struct StripNonSemantic;
+
+pass!(StripNonSemantic = "strip-non-semantic", |self, module, _| {
+    const EXTENSIONS: [&str; 3] = ["SPV_KHR_non_semantic_info", "SPV_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_user_type"];
+    let is_reflection = |kind| matches!(kind, Decoration::UserSemantic | Decoration::UserTypeGOOGLE | Decoration::CounterBuffer);
+    let is_non_semantic = |inst: InstRef<'_>| match inst.opcode() {
+        Op::Decorate | Op::DecorateId | Op::DecorateString => is_reflection(view::Decorate(inst).decoration().value),
+        Op::MemberDecorate | Op::MemberDecorateString => is_reflection(view::MemberDecorate(inst).decoration().value),
+        Op::Extension => EXTENSIONS.iter().any(|name| view::Extension(inst).name() == *name),
+        _ => is_of_set(inst, ExtSet::is_non_semantic),
+    };
+    Ok(remove_all(module, is_non_semantic) | remove_all(module, is_unused_string))
+});
+
+/// Removes the capabilities that are known to be unused.
+#[derive(Clone, Copy, Debug)]
+pub struct TrimCapabilities;
+
+pass!(TrimCapabilities = "trim-capabilities", |self, module, _| {
+    let unused = CapabilityUse::new(module).unused;
+    Ok(remove_all(module, |inst| inst.cast::<view::Capability>().is_some_and(|it| unused.contains(&it.capability()))))
+});
+
+/// Numbers the ids from 1, without gaps.
+#[derive(Clone, Copy, Debug)]
+pub struct CompactIds;
+
+pass!(CompactIds = "compact-ids", |self, module, _| Ok(module.compact_ids()?));
+
+/// Whether it imports such a set, or is one of its instructions.
+fn is_of_set(inst: InstRef<'_>, is_chosen: fn(ExtSet) -> bool) -> bool {
+    inst.ext().map(|(set, _)| set).or_else(|| inst.result()?.as_ext_set()).is_some_and(is_chosen)
+}
+
+fn is_unused_string(inst: InstRef<'_>) -> bool {
+    inst.opcode() == Op::String && inst.result().is_some_and(|string| real_uses(string).next().is_none())
+}
+
+fn remove_all(module: &mut Module, is_gone: impl Fn(InstRef<'_>) -> bool) -> bool {
+    let gone = handles(module.instructions().filter(|&inst| is_gone(inst)));
+    for &inst in &gone {
+        // A decoration may have gone with its target.
+        if module.get(inst).is_some() {
+            module.remove(inst);
+        }
+    }
+    !gone.is_empty()
+}

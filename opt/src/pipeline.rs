@@ -1,0 +1,139 @@
+//! Sequences of passes.
+
+use crate::passes::*;
+use crate::{Context, Error, Pass, Result};
+use spirea_ir::Module;
+use spirea_ir::spec::Capability;
+use spirea_validate::{Limits, Options, validate};
+use std::time::{Duration, Instant};
+
+/// Passes to be run in order.
+pub struct Pipeline {
+    passes: Vec<Box<dyn Pass>>,
+    validation: Option<Options>,
+    max_id_bound: u32,
+}
+
+/// What one pass of a [`Pipeline`] did.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Step<'a> {
+    /// The pass's name.
+    pub pass: &'a str,
+    /// The module after it.
+    pub module: &'a Module,
+    /// Whether it changed anything.
+    pub changed: bool,
+    /// How long it took.
+    pub time: Duration,
+}
+
+impl Default for Pipeline {
+    fn default() -> Self {
+        Self { passes: Vec::new(), validation: None, max_id_bound: Limits::default().id_bound }
+    }
+}
+
+impl Pipeline {
+    /// A pipeline with no passes.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The passes of `-O`.
+    pub fn performance() -> Self {
+        let unrolled = |pipeline: Self| pipeline.then(UnrollLoops).then(Simplify::ALL).clean_up();
+        unrolled(unrolled(Self::start(Inline::PERFORMANCE))).finish()
+    }
+
+    /// The passes of `-Os`: nothing is unrolled, and calls are inlined only where that saves code.
+    pub fn size() -> Self {
+        Self::start(Inline::SIZE).clean_up().finish()
+    }
+
+    fn start(inline: Inline) -> Self {
+        let inlined = Self::new().then(DeadFunctions).then(PromoteVariables).then(inline).then(PrivateToLocal);
+        inlined.clean_up().then(PropagateConstants).then(DeadBranches)
+    }
+
+    fn clean_up(self) -> Self {
+        let promoted = self.then(ScalarReplacement::default()).then(PromoteVariables);
+        promoted.then(Simplify::ALL).then(DeadBranches).then(DeadCode).then(ForwardArrays)
+    }
+
+    fn finish(self) -> Self {
+        let flatten = |pipeline: Self| pipeline.then(MergeBlocks).then(IfConversion).then(Simplify::ALL);
+        let flat = flatten(flatten(self).then(DeadBranches).then(DeadCode)).then(DeadCode);
+        flat.then(DeadFunctions).then(DeadGlobals::default())
+    }
+
+    /// Appends a pass.
+    pub fn then(mut self, pass: impl Pass + 'static) -> Self {
+        self.passes.push(Box::new(pass));
+        self
+    }
+
+    /// Appends the passes of another pipeline.
+    pub fn then_all(mut self, other: Self) -> Self {
+        self.passes.extend(other.passes);
+        self
+    }
+
+    /// Validates the module after each pass that changes it, so that an error names the pass at fault.
+    pub fn validate_after_all(self, options: Options) -> Self {
+        Self { validation: Some(options), ..self }
+    }
+
+    /// Sets the highest id bound. Ids are renumbered when a pass goes above it.
+    pub fn max_id_bound(self, max_id_bound: u32) -> Self {
+        Self { max_id_bound, ..self }
+    }
+
+    /// Whether it has no passes.
+    pub fn is_empty(&self) -> bool {
+        self.passes.is_empty()
+    }
+
+    /// Runs the passes on a valid module, and says whether they changed anything.
+    ///
+    /// A module with function variants or long composites (`SPV_INTEL_function_variants`,
+    /// `SPV_INTEL_long_composites`) is left as it is: there, one instruction changes what another means.
+    pub fn run(&self, module: &mut Module) -> Result {
+        self.run_observed(module, |_| {})
+    }
+
+    /// As [`Pipeline::run`], calling `observer` after each pass.
+    pub fn run_observed(&self, module: &mut Module, mut observer: impl FnMut(Step<'_>)) -> Result {
+        let foreign = [Capability::SpecConditionalINTEL, Capability::LongCompositesINTEL];
+        if self.is_empty() || foreign.into_iter().any(|capability| module.has_capability(capability)) {
+            return Ok(false);
+        }
+        module.refuse_opaque_words()?;
+        // No pass comes near using up the other half.
+        let mut any = module.header().bound > u32::MAX / 2 && module.compact_ids()?;
+        let mut cx = Context::default();
+        for pass in &self.passes {
+            let start = Instant::now();
+            let changed = cx.run(pass.as_ref(), module)?;
+            if module.header().bound > self.max_id_bound {
+                any |= module.compact_ids()?;
+                cx = Context::default();
+            }
+            any |= changed;
+            observer(Step { pass: pass.name(), module, changed, time: start.elapsed() });
+            if let Some(options) = self.validation.as_ref().filter(|_| changed) {
+                let broken = |report| Error::Broken { pass: pass.name().to_owned(), report };
+                validate(module, options).into_result().map_err(broken)?;
+            }
+        }
+        if any && module.may_have_markers() {
+            for function in module.functions().map(|function| function.handle()).collect::<Vec<_>>() {
+                module.prune_markers(function);
+            }
+        }
+        if module.header().bound > self.max_id_bound {
+            return Err(Error::OutOfIds { limit: self.max_id_bound });
+        }
+        Ok(any)
+    }
+}
