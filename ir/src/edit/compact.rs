@@ -46,6 +46,7 @@ impl Module {
             if let Some(spelling) = self.id(old).spelling() {
                 compacted.set_spelling(Id(new), spelling);
             }
+            compacted.ids[Id(new)].distinct = self.ids[old].distinct;
         }
         // A revision that no function had makes every graph from before stale.
         let revision = self.functions.values().map(|function| function.revision).max().unwrap_or(0).wrapping_add(1);

@@ -40,7 +40,7 @@ fn result_type(inst: InstRef<'_>) -> Id {
 
 /// Decorations set a declaration apart from its twins, except for the types that a module may declare only once.
 fn is_shareable(inst: InstRef<'_>) -> bool {
-    let Some(result) = inst.result() else { return false };
+    let Some(result) = inst.result().filter(|result| !result.entry().distinct) else { return false };
     let (opcode, ty) = (inst.opcode(), result.as_type());
     if opcode.is_type() && !(ty.is_struct() || ty.is_array() || ty.is_pointer()) {
         return true;

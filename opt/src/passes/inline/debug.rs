@@ -35,7 +35,9 @@ impl InlinedScopes {
                 declared if matches!(declared.opcode(), Op::Variable | Op::FunctionParameter) => {}
                 declared if declared.ty().is_pointer() => module.remove(copy),
                 declared if declared.ty().is_void() => {}
-                declared => module.replace_inputs(copy, Op::ExtInst, &rewrite::debug_value_inputs(inst, declared.id()))?,
+                declared => {
+                    module.replace_inputs(copy, Op::ExtInst, &rewrite::debug_value_inputs(inst, declared.id()))?
+                }
             },
             _ => {}
         }
@@ -72,7 +74,8 @@ impl InlinedScopes {
             line = module.intern_scalar(uint, line.into())?.0;
         }
         let marker = DebugScope(module.inst(call_scope));
-        let mut inputs = vec![view::ExtInst(*marker).set().id().0, ShaderDebug::DebugInlinedAt.0, line, marker.scope().id().0];
+        let mut inputs =
+            vec![view::ExtInst(*marker).set().id().0, ShaderDebug::DebugInlinedAt.0, line, marker.scope().id().0];
         inputs.extend(marker.inlined_at().map(|outer| outer.id().0));
         Ok(module.insert_value(At::Global, Op::ExtInst, marker.ty().id(), &inputs)?)
     }

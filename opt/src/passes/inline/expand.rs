@@ -25,7 +25,11 @@ struct Place {
 
 impl Place {
     fn within(self, outer: Self) -> Self {
-        Self { depth: self.depth + outer.depth, in_loop: self.in_loop || outer.in_loop, in_continue: self.in_continue || outer.in_continue }
+        Self {
+            depth: self.depth + outer.depth,
+            in_loop: self.in_loop || outer.in_loop,
+            in_continue: self.in_continue || outer.in_continue,
+        }
     }
 }
 
@@ -89,7 +93,9 @@ impl<'a> Expander<'a> {
     fn find_sites<'m>(&mut self, insts: impl Iterator<Item = InstRef<'m>>, place: Place, mut markers: Markers) {
         for inst in insts {
             let callee = inst.cast::<view::FunctionCall>().and_then(|call| call.function().as_function());
-            if let Some(callee) = callee.map(|callee| callee.handle()).filter(|&callee| self.summaries[callee].is_inlined) {
+            if let Some(callee) =
+                callee.map(|callee| callee.handle()).filter(|&callee| self.summaries[callee].is_inlined)
+            {
                 self.sites.push(Site { call: inst.handle(), callee, place, markers });
             }
             markers.advance(inst);
@@ -117,14 +123,18 @@ impl<'a> Expander<'a> {
         body.parameters.iter().zip(call.arguments()).for_each(|(&old, new)| self.copier.substitute(old, new.id()));
         self.copy_variables(module, body, site, caller)?;
 
-        let keep = |inst: InstRef<'_>| inst.opcode() != Op::Variable && inst.debug_op() != Some(ShaderDebug::DebugFunctionDefinition);
+        let keep = |inst: InstRef<'_>| {
+            inst.opcode() != Op::Variable && inst.debug_op() != Some(ShaderDebug::DebugFunctionDefinition)
+        };
         let mut scopes = InlinedScopes::new(site.markers);
         let returned = if let [block] = body.blocks[..] {
             let (mut copies, last) = (Vec::new(), module.block(block).last().handle());
             if body.has_markers {
                 module.switch_markers(site.call, site.markers, Markers::default())?;
             }
-            for inst in handles(module.block(block).instructions().skip(1).filter(|&inst| keep(inst) && inst.handle() != last)) {
+            for inst in
+                handles(module.block(block).instructions().skip(1).filter(|&inst| keep(inst) && inst.handle() != last))
+            {
                 copies.push(self.copier.copy(module, inst, At::Before(site.call))?);
             }
             // Code without lines of its own stays on the line of the call.
@@ -151,7 +161,9 @@ impl<'a> Expander<'a> {
                     module.replace(last.handle(), Op::Branch, &[module.block(tail).id().id().0])?;
                 }
                 if body.has_markers {
-                    handles(module.block(copy).instructions()).into_iter().try_for_each(|inst| scopes.adapt(module, inst))?;
+                    handles(module.block(copy).instructions())
+                        .into_iter()
+                        .try_for_each(|inst| scopes.adapt(module, inst))?;
                 }
                 self.find_sites(module.block(copy).instructions(), place.within(site.place), Markers::default());
             }
@@ -177,7 +189,11 @@ impl<'a> Expander<'a> {
                 module.replace_inputs(copy, Op::Variable, &[class.0])?;
             }
             // Saying that nothing is left from the last time round a loop saves a phi.
-            let value = if initializer.is_none() && is_forgettable { Some(rewrite::undef(module, pointee)?) } else { initializer };
+            let value = if initializer.is_none() && is_forgettable {
+                Some(rewrite::undef(module, pointee)?)
+            } else {
+                initializer
+            };
             if let Some(value) = value {
                 module.insert(At::Before(site.call), Op::Store, &[module.inst(copy).id().0, value.0])?;
             }
@@ -210,7 +226,8 @@ fn describe(module: &Module, cx: &mut Context, handle: Function) -> Body {
     Body {
         depth: places.iter().map(|place| place.depth).max().unwrap_or(0),
         parameters: function.parameters().map(InstRef::id).collect(),
-        has_markers: module.may_have_markers() && function.instructions().any(|inst| inst.marker().is_some() || inst.is_debug_info()),
+        has_markers: module.may_have_markers()
+            && function.instructions().any(|inst| inst.marker().is_some() || inst.is_debug_info()),
         blocks,
         places,
         variables,

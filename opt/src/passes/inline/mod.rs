@@ -10,11 +10,10 @@ use super::dead_globals::remove_if_unused;
 use super::merge_returns::{has_single_exit, is_return, merge_returns};
 use crate::pass::is_optimizable;
 use crate::rewrite::is_plain_variable;
-use crate::{Context, Result};
 use slotmap::SecondaryMap;
 use spirea_ir::analysis::CallGraph;
 use spirea_ir::spec::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
-use spirea_ir::{Function, FunctionRef, IdRef, Module, view};
+use spirea_ir::{Function, FunctionRef, IdRef, view};
 
 /// Instructions that any module may grow by, besides its share.
 const BASE_BUDGET: usize = 50_000;
@@ -111,7 +110,8 @@ fn summarize(function: FunctionRef<'_>, known: &Summaries) -> Summary {
     let mut summary = Summary::default();
     for inst in function.instructions() {
         let opcode = inst.opcode();
-        let callee = inst.cast::<view::FunctionCall>().and_then(|call| known.get(call.function().as_function()?.handle()));
+        let callee =
+            inst.cast::<view::FunctionCall>().and_then(|call| known.get(call.function().as_function()?.handle()));
         let inlined = callee.copied().filter(|callee| callee.is_inlined).unwrap_or_default();
         summary.size = summary.size.saturating_add(inlined.size.max(1));
         summary.stops |= inlined.stops || opcode.is_terminator() && !opcode.is_branch() && !is_return(opcode);
@@ -125,7 +125,10 @@ fn is_inlinable(function: FunctionRef<'_>) -> bool {
         is_plain_variable(id)
             || id.decorations().all(|decoration| match decoration.kind {
                 Decoration::FuncParamAttr => decoration.value() != FunctionParameterAttribute::ByVal.0,
-                Decoration::NonReadable | Decoration::LinkageAttributes | Decoration::Alignment | Decoration::Constant => true,
+                Decoration::NonReadable
+                | Decoration::LinkageAttributes
+                | Decoration::Alignment
+                | Decoration::Constant => true,
                 _ => false,
             })
     };

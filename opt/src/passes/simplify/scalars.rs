@@ -5,7 +5,7 @@ use super::numbering::is_commutative;
 use crate::effects::Traits;
 use crate::rewrite::{only, real_uses};
 use spirea_ir::analysis::evaluate::Numbers;
-use spirea_ir::spec::Op;
+use spirea_ir::spec::{Capability, Op};
 use spirea_ir::{Class, IdRef, InstRef, Type, view};
 
 pub(super) fn simplify(inst: InstRef<'_>) -> Option<Simpler> {
@@ -49,9 +49,10 @@ fn unary(inst: InstRef<'_>) -> Option<Simpler> {
             // The larger number of components must be a multiple of the smaller.
             (source.ty().count() == inst.ty().count()).then(|| forward(inst, source))
         }
-        (Op::Not, Op::Not) | (Op::SNegate, Op::SNegate) | (Op::LogicalNot, Op::LogicalNot) | (Op::FNegate, Op::FNegate) => {
-            Some(forward(inst, source))
-        }
+        (Op::Not, Op::Not)
+        | (Op::SNegate, Op::SNegate)
+        | (Op::LogicalNot, Op::LogicalNot)
+        | (Op::FNegate, Op::FNegate) => Some(forward(inst, source)),
         (Op::LogicalNot, compare) if only(real_uses(operand)).is_some() => {
             Some(Simpler::Inst(opposite(compare)?, inner.input_words().to_vec()))
         }
@@ -70,7 +71,11 @@ fn opposite(opcode: Op) -> Option<Op> {
         (Op::SLessThan, Op::SGreaterThanEqual),
         (Op::SGreaterThan, Op::SLessThanEqual),
     ];
-    PAIRS.into_iter().flat_map(|(one, other)| [(one, other), (other, one)]).find(|pair| pair.0 == opcode).map(|pair| pair.1)
+    PAIRS
+        .into_iter()
+        .flat_map(|(one, other)| [(one, other), (other, one)])
+        .find(|pair| pair.0 == opcode)
+        .map(|pair| pair.1)
 }
 
 fn binary(inst: InstRef<'_>) -> Option<Simpler> {
@@ -106,7 +111,8 @@ fn binary(inst: InstRef<'_>) -> Option<Simpler> {
         (Op::BitwiseAnd, _) if bits == ones => Some(forward(inst, left)),
         (Op::BitwiseOr, _) if bits == ones => Some(Simpler::Splat(ones)),
         (Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::VectorTimesScalar, _) => {
-            (Some(bits) == float_identity(opcode, right.ty()) && keeps_denormals(inst)).then_some(Simpler::Value(left.id()))
+            (Some(bits) == float_identity(opcode, right.ty()) && keeps_denormals(inst))
+                .then_some(Simpler::Value(left.id()))
         }
         (Op::IEqual | Op::INotEqual, _) => compare_selected(inst, left, bits),
         _ => regroup(inst, left, right),
@@ -131,8 +137,9 @@ fn float_identity(opcode: Op, ty: Type<'_>) -> Option<u64> {
 
 /// Whether an operation may give back a denormal that it was given, and rounds zeros as usual.
 fn keeps_denormals(inst: InstRef<'_>) -> bool {
-    use spirea_ir::spec::Capability::{DenormFlushToZero, RoundToInfinityINTEL};
-    ![DenormFlushToZero, RoundToInfinityINTEL].into_iter().any(|capability| inst.module().has_capability(capability))
+    ![Capability::DenormFlushToZero, Capability::RoundToInfinityINTEL]
+        .into_iter()
+        .any(|capability| inst.module().has_capability(capability))
 }
 
 /// `(c ? a : b) == k`, for constants `a`, `b` and `k`.
@@ -164,7 +171,13 @@ fn regroup(inst: InstRef<'_>, left: IdRef<'_>, right: IdRef<'_>) -> Option<Simpl
     }
     let bits = combine(splat(a)?, splat(right)?);
     let value = Numbers::new(right.ty(), std::iter::repeat_n(bits, right.ty().count() as usize))?.into();
-    Some(Simpler::WithConstant { opcode: inner.opcode(), inputs: vec![x.id().0, 0], position: 1, ty: right.ty().id(), value })
+    Some(Simpler::WithConstant {
+        opcode: inner.opcode(),
+        inputs: vec![x.id().0, 0],
+        position: 1,
+        ty: right.ty().id(),
+        value,
+    })
 }
 
 fn select(select: view::Select<'_>) -> Option<Simpler> {
@@ -177,7 +190,8 @@ fn select(select: view::Select<'_>) -> Option<Simpler> {
     }
     let words = |ids: &[IdRef<'_>]| ids.iter().map(|id| id.id().0).collect();
     if condition.ty() == select.ty() {
-        let (when_true, when_false) = (splat(yes).or((yes == condition).then_some(1)), splat(no).or((no == condition).then_some(0)));
+        let (when_true, when_false) =
+            (splat(yes).or((yes == condition).then_some(1)), splat(no).or((no == condition).then_some(0)));
         match (when_true, when_false) {
             (Some(1), Some(0)) => return Some(Simpler::Value(condition.id())),
             (Some(0), Some(1)) => return Some(Simpler::Inst(Op::LogicalNot, words(&[condition]))),
@@ -192,7 +206,15 @@ fn select(select: view::Select<'_>) -> Option<Simpler> {
 fn without_bitcasts(inst: InstRef<'_>) -> Option<Simpler> {
     let ignores_signedness = matches!(
         inst.opcode(),
-        Op::IAdd | Op::ISub | Op::IMul | Op::BitwiseAnd | Op::BitwiseOr | Op::BitwiseXor | Op::ShiftLeftLogical | Op::IEqual | Op::INotEqual
+        Op::IAdd
+            | Op::ISub
+            | Op::IMul
+            | Op::BitwiseAnd
+            | Op::BitwiseOr
+            | Op::BitwiseXor
+            | Op::ShiftLeftLogical
+            | Op::IEqual
+            | Op::INotEqual
     );
     let source = |id: IdRef<'_>| {
         let source = id.cast::<view::Bitcast>()?.operand();
