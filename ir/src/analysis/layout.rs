@@ -217,7 +217,8 @@ impl Layouts {
     }
 
     fn array_alignment(&self, element: Type<'_>, layout: Layout) -> u64 {
-        let alignment = if element.is_vector() { self.vector(element, element.count()).alignment } else { layout.alignment };
+        let alignment =
+            if element.is_vector() { self.vector(element, element.count()).alignment } else { layout.alignment };
         self.rules.aggregate_alignment(alignment)
     }
 
