@@ -1,6 +1,6 @@
 //! A pass that clamps indices into the arrays of buffers: `cargo run --example bounds_check -- IN.spv OUT.spv`.
 
-use spirea::ir::{Id, IdRef, Inst, Type};
+use spirea::ir::{Id, IdRef, Inst, InstRef, Type};
 use spirea::prelude::*;
 use spirea::{Module, view};
 
@@ -19,19 +19,30 @@ struct Site {
     length: Length,
 }
 
+fn is_chain(inst: InstRef<'_>) -> bool {
+    matches!(inst.opcode(), Op::AccessChain | Op::InBoundsAccessChain)
+}
+
 fn is_block(ty: Type<'_>) -> bool {
     ty.as_id().has_decoration(Decoration::Block) || ty.as_id().has_decoration(Decoration::BufferBlock)
 }
 
 /// The indices of one access chain that may lie outside an array in a buffer.
 fn sites(chain: view::AccessChain<'_>, found: &mut Vec<Site>) {
-    let (base, indices): (_, Vec<IdRef<'_>>) = (chain.base(), chain.indexes().collect());
+    let (mut base, mut indices): (_, Vec<IdRef<'_>>) = (chain.base(), chain.indexes().collect());
     if !matches!(base.ty().storage_class(), Some(StorageClass::Uniform | StorageClass::StorageBuffer)) {
         return;
+    }
+    // Only its block knows the length of a runtime array, so a pointer to one is followed back.
+    let own = indices.len();
+    while let Some(earlier) = base.def().filter(|&def| is_chain(def) && base.ty().pointee().is_runtime_array()) {
+        indices.splice(..0, view::AccessChain(earlier).indexes());
+        base = view::AccessChain(earlier).base();
     }
     let (mut outer, mut ty) = (None, base.ty().pointee());
     for (depth, &index) in indices.iter().enumerate() {
         let length = match (ty.length(), outer) {
+            _ if depth + own < indices.len() => None,
             // An array of blocks is one of descriptors, and lies in no buffer.
             _ if is_block(ty.without_arrays()) => None,
             (Some(length), _) if index.const_u64().zip(length.const_u64()).is_some_and(|(at, end)| at < end) => None,
@@ -53,9 +64,7 @@ fn sites(chain: view::AccessChain<'_>, found: &mut Vec<Site>) {
 /// Clamps every such index to the last element. An index counts as unsigned, so a negative one is too large.
 pub(crate) fn clamp_indices(module: Module, env: TargetEnv) -> Result<Module, Box<dyn std::error::Error>> {
     let mut found = Vec::new();
-    let chains =
-        module.instructions().filter(|inst| matches!(inst.opcode(), Op::AccessChain | Op::InBoundsAccessChain));
-    chains.for_each(|chain| sites(view::AccessChain(chain), &mut found));
+    module.instructions().filter(|&inst| is_chain(inst)).for_each(|chain| sites(view::AccessChain(chain), &mut found));
 
     let b = Builder::edit(module, env);
     for Site { chain, position, length } in found {

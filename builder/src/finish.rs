@@ -46,7 +46,8 @@ impl State {
     fn resolve_forwards(&mut self) -> Replacements {
         let mut same = Replacements::default();
         let forwards: foldhash::HashSet<Id> = self.forwards.iter().map(|forward| forward.0).collect();
-        for (forward, value) in std::mem::take(&mut self.resolutions) {
+        for (forward, value, origin) in std::mem::take(&mut self.resolutions) {
+            self.origin = origin;
             if !forwards.contains(&forward) || same.find(forward) != forward {
                 self.fail("a value was resolved twice, or was not a forward value");
             }

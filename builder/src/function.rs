@@ -207,7 +207,8 @@ impl<'b> FunctionBuilder<'b> {
             state.fail(message);
             return;
         }
-        state.resolutions.push((forward.0, value.0));
+        let origin = state.origin;
+        state.resolutions.push((forward.0, value.0, origin));
     }
 }
 

@@ -5,7 +5,7 @@ use spirea_ir::analysis::requirements::{self, Need};
 use spirea_ir::spec::{
     AddressingModel, Capability as C, Decoration, Dim, ImageFormat, Op, OpClass, Section, StorageClass,
 };
-use spirea_ir::{Contents, Inst, InstRef, view};
+use spirea_ir::{Contents, Inst, InstRef, Type, view};
 
 impl State {
     pub fn require(&mut self, capability: C) {
@@ -36,6 +36,12 @@ impl State {
                 by_type.extend(small_storage(variable).into_iter().flatten());
             }
             note_unmet(inst, &mut unmet);
+        }
+        let is_small = |inst: InstRef<'_>| {
+            inst.opcode().is_type() && matches!(inst.result().map(|id| id.as_type().width()), Some(8 | 16))
+        };
+        if !self.module.has_capability(C::Kernel) && self.module.section(Section::Globals).any(is_small) {
+            by_type.extend(self.module.instructions().flat_map(small_arithmetic));
         }
         by_type.into_iter().for_each(|capability| self.require(capability));
         // What is declared may itself need an extension.
@@ -117,6 +123,21 @@ fn capability_for_types(inst: InstRef<'_>) -> Option<C> {
         }
         _ => None,
     }
+}
+
+/// The storage capabilities only let small numbers be loaded, stored, copied, and converted in width.
+fn small_arithmetic(inst: InstRef<'_>) -> impl Iterator<Item = C> {
+    let is_plain = |ty: Type<'_>| !ty.is_struct() && !ty.is_array();
+    let ty = if inst.opcode() == Op::Variable { inst.ty().pointee() } else { inst.ty() };
+    let is_storage = match inst.opcode() {
+        Op::Variable => small_storage(view::Variable(inst)) != [None; 2],
+        Op::Load | Op::Store => is_plain(ty) && inst.input_ids().all(|id| is_plain(id.ty())),
+        Op::CopyObject | Op::UConvert | Op::SConvert | Op::FConvert | Op::Name | Op::Decorate => true,
+        _ => false,
+    };
+    let uses = move |small| ty.contains(small) || inst.input_ids().any(|id| id.ty().contains(small));
+    let general = [(Contents::INT8, C::Int8), (Contents::INT16, C::Int16), (Contents::FLOAT16, C::Float16)];
+    general.into_iter().filter(move |&(small, _)| !is_storage && uses(small)).map(|(_, capability)| capability)
 }
 
 fn small_storage(variable: view::Variable<'_>) -> [Option<C>; 2] {

@@ -21,7 +21,7 @@ pub(crate) struct State {
     pub words: Vec<u32>,
     pub imports: Vec<(ExtSet, Id)>,
     pub forwards: Vec<(Id, Origin)>,
-    pub resolutions: Vec<(Id, Id)>,
+    pub resolutions: Vec<(Id, Id, Origin)>,
     pub laid_out: foldhash::HashMap<(Ty, LayoutRules), Ty>,
 }
 
