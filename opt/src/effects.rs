@@ -97,7 +97,9 @@ impl Effects {
         Self {
             has_ordered,
             ordered_types,
-            has_unsteady_inputs: [Capability::RayTracingKHR, Capability::RayTracingNV].into_iter().any(|c| module.has_capability(c)),
+            has_unsteady_inputs: [Capability::RayTracingKHR, Capability::RayTracingNV]
+                .into_iter()
+                .any(|c| module.has_capability(c)),
             has_memory_model: module.memory_model() == MemoryModel::Vulkan,
             rounds_to_nearest: evaluate::rounds_to_nearest(module),
             storage_only,
@@ -153,7 +155,11 @@ impl Effects {
     }
 
     /// The result of an instruction without effects, if `operand` knows its operands and folding is exact.
-    pub(crate) fn fold<'m>(&self, inst: InstRef<'m>, operand: impl FnMut(IdRef<'m>) -> Option<Numbers>) -> Option<Numbers> {
+    pub(crate) fn fold<'m>(
+        &self,
+        inst: InstRef<'m>,
+        operand: impl FnMut(IdRef<'m>) -> Option<Numbers>,
+    ) -> Option<Numbers> {
         let numbers = evaluate::evaluate(inst, operand)?;
         let may_round = inst.ty().scalar().is_float() && inst.opcode().class() != OpClass::Composite;
         let is_exact = self.rounds_to_nearest || !may_round;
@@ -182,8 +188,10 @@ pub(crate) fn is_chain(opcode: Op) -> bool {
 /// A pointer, and the bases of the access chains that lead to it.
 fn bases(pointer: IdRef<'_>) -> impl Iterator<Item = IdRef<'_>> {
     let base = |pointer: &IdRef<'_>| is_chain(pointer.opcode()) || pointer.opcode() == Op::CopyObject;
-    std::iter::successors(Some(pointer), move |pointer| Some(view::AccessChain(Some(*pointer).filter(base)?.def()?).base()))
-        .take(MAX_CHAIN)
+    std::iter::successors(Some(pointer), move |pointer| {
+        Some(view::AccessChain(Some(*pointer).filter(base)?.def()?).base())
+    })
+    .take(MAX_CHAIN)
 }
 
 /// The variable that a pointer is, or is an access chain into.
@@ -234,7 +242,9 @@ fn by_opcode(opcode: Op) -> Effect {
         | Op::CooperativeMatrixLengthNV => Effect::None,
         Op::ImageWrite | Op::CooperativeMatrixMulAddKHR => Effect::Any,
         // Later opcodes in these classes come from extensions, and some of those exchange data between invocations.
-        Op::CopyLogical | Op::SDot | Op::UDot | Op::SUDot | Op::FmaKHR | Op::CompositeConstructReplicateEXT => Effect::None,
+        Op::CopyLogical | Op::SDot | Op::UDot | Op::SUDot | Op::FmaKHR | Op::CompositeConstructReplicateEXT => {
+            Effect::None
+        }
         _ if opcode.0 > Op::PtrDiff.0 => Effect::Any,
         _ => match opcode.class() {
             OpClass::Arithmetic

@@ -118,7 +118,11 @@ pub fn branch_to(module: &mut Module, block: Block, target: Id) -> Result<()> {
 pub fn decided_target(terminator: InstRef<'_>) -> Option<IdRef<'_>> {
     if let Some(branch) = terminator.cast::<view::BranchConditional>() {
         let (yes, no) = (branch.true_label(), branch.false_label());
-        return branch.condition().const_bool().or((yes == no).then_some(true)).map(|holds| if holds { yes } else { no });
+        return branch
+            .condition()
+            .const_bool()
+            .or((yes == no).then_some(true))
+            .map(|holds| if holds { yes } else { no });
     }
     let switch = terminator.cast::<view::Switch>()?;
     match switch.selector().const_u64() {

@@ -263,13 +263,11 @@ impl<C: Context> Decoder<'_, C> {
         use OperandKind as K;
         let first = Id(self.words.first().copied().unwrap_or(0));
         match kind {
-            K::LiteralString => {
-                match self.words[self.at..].iter().position(ends_text) {
-                    Some(last) => self.take_many(kind, name, role, last + 1),
-                    None if self.at == self.words.len() => Err(Fault::MissingOperand(name)),
-                    None => Err(Fault::UnterminatedString),
-                }
-            }
+            K::LiteralString => match self.words[self.at..].iter().position(ends_text) {
+                Some(last) => self.take_many(kind, name, role, last + 1),
+                None if self.at == self.words.len() => Err(Fault::MissingOperand(name)),
+                None => Err(Fault::UnterminatedString),
+            },
             K::LiteralContextDependentNumber => {
                 self.number(self.context.number_width(first).ok_or(Fault::NotANumberType(first))?, name)
             }

@@ -39,7 +39,14 @@ static TEMPLATES: [Template; OPCODES] = {
 };
 
 impl Template {
-    const NONE: Self = Self { tags: [Tag::OPAQUE; SPARE_TAGS], bare: 0, with_literal: 0, lengths: 0, enumerant_at: NOWHERE, text_at: NOWHERE };
+    const NONE: Self = Self {
+        tags: [Tag::OPAQUE; SPARE_TAGS],
+        bare: 0,
+        with_literal: 0,
+        lengths: 0,
+        enumerant_at: NOWHERE,
+        text_at: NOWHERE,
+    };
 
     /// Opcode 9 is unassigned, so its template fits nothing.
     #[inline]
@@ -53,7 +60,8 @@ impl Template {
         let complete = u32::from(self.lengths) >> words.len().min(16) & 1 != 0;
         let Some(&value) = words.get(usize::from(self.enumerant_at)) else { return complete };
         let bit = 1 << value.min(VALUES);
-        complete & (self.bare & bit != 0) | (self.with_literal & bit != 0) & (words.len() == usize::from(self.enumerant_at) + 2)
+        complete & (self.bare & bit != 0)
+            | (self.with_literal & bit != 0) & (words.len() == usize::from(self.enumerant_at) + 2)
     }
 
     const fn of(operands: &[OperandInfo]) -> Self {
@@ -95,9 +103,12 @@ impl Template {
         while row < rows.len() && rows[row].value < VALUES {
             match rows[row].parameters {
                 [] => self.bare |= 1 << rows[row].value,
-                [OperandInfo { kind: OperandKind::LiteralInteger, quantity: Quantity::One, .. }] if is_last && at + 1 < SPARE_TAGS => {
+                [OperandInfo { kind: OperandKind::LiteralInteger, quantity: Quantity::One, .. }]
+                    if is_last && at + 1 < SPARE_TAGS =>
+                {
                     self.with_literal |= 1 << rows[row].value;
-                    self.tags[at + 1] = Tag { kind: OperandKind::LiteralInteger, role: Role::Parameter, position: at as u16 + 1 };
+                    self.tags[at + 1] =
+                        Tag { kind: OperandKind::LiteralInteger, role: Role::Parameter, position: at as u16 + 1 };
                 }
                 _ => {}
             }

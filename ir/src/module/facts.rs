@@ -100,7 +100,9 @@ impl Module {
                     (model.addressing_model(), model.memory_model());
             }
             // An entry point that an edit rewrites keeps its place in the list.
-            Op::EntryPoint | Op::ConditionalEntryPointINTEL if !self.edited || !self.facts.entry_points.contains(&handle) => {
+            Op::EntryPoint | Op::ConditionalEntryPointINTEL
+                if !self.edited || !self.facts.entry_points.contains(&handle) =>
+            {
                 self.facts.entry_points.push(handle);
             }
             _ => {}

@@ -83,7 +83,7 @@ impl Module {
     }
 
     #[inline]
-    pub(super)     fn index(&mut self, inst: Inst, opcode: Op) {
+    pub(super) fn index(&mut self, inst: Inst, opcode: Op) {
         match opcode.section() {
             Section::Names | Section::Annotations | Section::ExecutionModes => self.annotate(inst),
             Section::Imports => {

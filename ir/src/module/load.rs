@@ -65,7 +65,8 @@ impl Loader {
         // The arena fills its slots in order, so the neighbours' handles are known beforehand.
         let number = module.insts.len() + 1;
         let (previous, next) = (module.last, Some(handle_of(number + 1)));
-        let inst = module.insts.insert(InstData { start: start as u32, length, opcode, previous, next, parent: self.parent });
+        let inst =
+            module.insts.insert(InstData { start: start as u32, length, opcode, previous, next, parent: self.parent });
         debug_assert_eq!(inst, handle_of(number));
         module.last = Some(inst);
         module.pool.set_first_owner(start, inst);
@@ -192,6 +193,10 @@ impl Step {
 
     #[inline(never)]
     const fn new(opcode: Op) -> Self {
-        Self { is_indexed: is_indexed(opcode), nests: opcode.is_terminator() || is_structural(opcode), section: opcode.section() }
+        Self {
+            is_indexed: is_indexed(opcode),
+            nests: opcode.is_terminator() || is_structural(opcode),
+            section: opcode.section(),
+        }
     }
 }

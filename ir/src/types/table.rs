@@ -74,9 +74,7 @@ impl Module {
         data.members = (first_member, first_member + listed as u32);
         for &member in &self.pool.words[end - listed..end] {
             let entry = &self.ids[Id(member)];
-            self.types
-                .members
-                .push(Member { slot: entry.type_slot(), annotations: List::default() });
+            self.types.members.push(Member { slot: entry.type_slot(), annotations: List::default() });
         }
 
         let entry = &mut self.ids[id];

@@ -69,9 +69,8 @@ fn choose(block: BlockRef<'_>, live: BlockRef<'_>, cx: &mut Context) -> Option<F
         return Some(Fold::Branch);
     };
     // A conditional branch without a merge instruction is valid only while a header declares its target.
-    let is_entered_plainly = |target: BlockRef<'_>| {
-        target.predecessors().all(|from| from == block || from.last().opcode() == Op::Branch)
-    };
+    let is_entered_plainly =
+        |target: BlockRef<'_>| target.predecessors().all(|from| from == block || from.last().opcode() == Op::Branch);
     if block.last().opcode() == Op::Switch {
         let mut cases: Vec<BlockRef<'_>> = dead.filter(|&case| case != merge).collect();
         cases.sort_unstable_by_key(|case| case.number());
@@ -98,7 +97,8 @@ fn apply(module: &mut Module, handle: Block, live: Id, fold: Fold) -> Result<()>
         Fold::SkipDeadSide => {
             let dead = block.successors().find(|target| target.id().id() != live);
             if let Some((dead, merge)) = dead.zip(block.merge_target().and_then(|merge| merge.as_block())) {
-                let undefined = |module: &mut Module, phi| module.intern_constant(Op::Undef, module.inst(phi).ty().id(), &[]);
+                let undefined =
+                    |module: &mut Module, phi| module.intern_constant(Op::Undef, module.inst(phi).ty().id(), &[]);
                 module.redirect_edge(handle, dead.handle(), merge.handle(), undefined)?;
             }
         }

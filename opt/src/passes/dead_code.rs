@@ -39,7 +39,9 @@ fn run(module: &mut Module, cx: &mut Context, function: Function, live: &mut IdM
 
     let is_outermost_dead = |construct: &&Construct| {
         let is_needed = |construct: &Construct| needed[owner(construct).index()];
-        is_whole(construct) && !is_needed(construct) && construct.parent.is_none_or(|parent| is_needed(&structure[parent]))
+        is_whole(construct)
+            && !is_needed(construct)
+            && construct.parent.is_none_or(|parent| is_needed(&structure[parent]))
     };
     let graph = structure.cfg().graph();
     let mut is_cut = false;
@@ -178,7 +180,9 @@ impl<'a, 'm> Marker<'a, 'm> {
     fn around(&self, node: NodeIndex) -> Option<&'a Construct> {
         let inner = self.structure.innermost(node)?;
         match inner.kind {
-            ConstructKind::Selection | ConstructKind::Switch if inner.header == node => Some(&self.structure[inner.parent?]),
+            ConstructKind::Selection | ConstructKind::Switch if inner.header == node => {
+                Some(&self.structure[inner.parent?])
+            }
             _ => Some(inner),
         }
     }
@@ -230,7 +234,9 @@ impl<'a, 'm> Marker<'a, 'm> {
             let construct = &structure[id];
             next = construct.parent;
             self.values.append(&mut self.branches[id.index()]);
-            for target in std::iter::once(construct.merge).chain(construct.continue_target).filter(|_| is_whole(construct)) {
+            for target in
+                std::iter::once(construct.merge).chain(construct.continue_target).filter(|_| is_whole(construct))
+            {
                 self.exits.extend(structure.cfg().predecessors(target));
             }
         }

@@ -28,7 +28,9 @@ pub(super) fn remove_if_unused(module: &mut Module, group: &[Function]) -> Resul
     };
     let is_unused = |function: FunctionRef<'_>| {
         let is_private = function.id().decorations().all(|decoration| match decoration.kind {
-            Decoration::LinkageAttributes => decoration.parameters().last().is_some_and(|kind| kind.word() == LinkageType::Import.0),
+            Decoration::LinkageAttributes => {
+                decoration.parameters().last().is_some_and(|kind| kind.word() == LinkageType::Import.0)
+            }
             kind => matches!(kind, Decoration::RelaxedPrecision | Decoration::FuncParamAttr),
         });
         is_private && !function.is_graph() && !real_uses(function.id()).any(|at| is_outside(at.inst()))
@@ -52,7 +54,8 @@ pub struct DeadGlobals {
 
 pass!(DeadGlobals = "dead-globals", |self, module, _| {
     let before = module.len();
-    let is_dead_variable = |id: IdRef<'_>| id.opcode() == Op::Variable && self.is_removable(id) && real_uses(id).all(is_listing);
+    let is_dead_variable =
+        |id: IdRef<'_>| id.opcode() == Op::Variable && self.is_removable(id) && real_uses(id).all(is_listing);
     let variables = module.section(Section::Globals).filter_map(InstRef::result).filter(|&id| is_dead_variable(id));
     let variables: Vec<_> = variables.map(IdRef::id).collect();
     let gone: foldhash::HashSet<_> = variables.iter().copied().collect();
@@ -82,7 +85,8 @@ impl DeadGlobals {
             Op::ExtInst => inst.debug_op() == Some(ShaderDebug::DebugInlinedAt),
             Op::GraphConstantARM => self.remove_interface,
             opcode if opcode.is_constant() || opcode == Op::Undef => id.decorations().all(|decoration| {
-                decoration.kind == Decoration::RelaxedPrecision || decoration.kind == Decoration::SpecId && self.remove_interface
+                decoration.kind == Decoration::RelaxedPrecision
+                    || decoration.kind == Decoration::SpecId && self.remove_interface
             }),
             opcode => opcode.is_type(),
         }

@@ -33,7 +33,9 @@ fn run(module: &mut Module, cx: &mut Context, function: Function) -> Result {
             changed |= holder != id || !stores.is_empty();
         } else if let Some((source, inputs)) = read_only_source(value, &effects) {
             stores.iter().for_each(|&store| module.remove(store));
-            for (user, position) in real_uses(module.id(id)).map(|at| (at.inst().handle(), at.position())).collect::<Vec<_>>() {
+            for (user, position) in
+                real_uses(module.id(id)).map(|at| (at.inst().handle(), at.position())).collect::<Vec<_>>()
+            {
                 let pointer = module.insert_value(At::Before(user), Op::AccessChain, source, &inputs)?;
                 module.set_operand(user, position, pointer.0)?;
                 rewrite::retype_chains(module, pointer)?;
@@ -64,7 +66,9 @@ fn sole_value<'m>(variable: view::Variable<'m>, effects: &Effects) -> Option<(Id
             }
         }
     }
-    let is_data = |value: &IdRef<'_>| value.ty() == root.ty().pointee() && !value.ty().contains(Contents::OPAQUE | Contents::POINTER);
+    let is_data = |value: &IdRef<'_>| {
+        value.ty() == root.ty().pointee() && !value.ty().contains(Contents::OPAQUE | Contents::POINTER)
+    };
     value.filter(is_data).map(|value| (value, stores))
 }
 

@@ -49,7 +49,9 @@ fn find_diamond(join: BlockRef<'_>, effects: &Effects) -> Option<Diamond> {
             return None;
         }
     }
-    let side = |target: spirea_ir::IdRef<'_>| target.as_block().map(|to| if to == join { header.handle() } else { to.handle() });
+    let side = |target: spirea_ir::IdRef<'_>| {
+        target.as_block().map(|to| if to == join { header.handle() } else { to.handle() })
+    };
     let sides = [side(branch.true_label())?, side(branch.false_label())?];
 
     let bodies = [one, other].into_iter().filter(|&side| side != header).flat_map(BlockRef::instructions);

@@ -34,7 +34,8 @@ fn run(module: &mut Module, cx: &mut Context, function: Function) -> Result {
             (None, Some(repeated)) => Some(repeated.id),
             _ => None,
         };
-        places[module.block(block).number()] = Place { inside: structure.innermost(node).map(|inner| inner.id), closes };
+        places[module.block(block).number()] =
+            Place { inside: structure.innermost(node).map(|inner| inner.id), closes };
     }
 
     let mut changed = false;
@@ -60,7 +61,9 @@ fn joinable_successor<'m>(first: BlockRef<'m>, places: &[Place]) -> Option<Block
         return None;
     }
     let is_loop_header = first.merge().is_some();
-    if is_loop_header && (second.merge().is_some() || !matches!(second.last().opcode(), Op::Branch | Op::BranchConditional)) {
+    if is_loop_header
+        && (second.merge().is_some() || !matches!(second.last().opcode(), Op::Branch | Op::BranchConditional))
+    {
         return None;
     }
     if !is_declared(second) {

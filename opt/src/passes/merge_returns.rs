@@ -26,7 +26,8 @@ pub(super) fn has_single_exit(module: &Module, structure: &Structure) -> bool {
     let cfg = structure.cfg();
     let returns = cfg.graph().node_indices().filter(|&node| is_return(cfg.block(module, node).last().opcode()));
     rewrite::only(returns).is_some_and(|node| {
-        structure.dominators().is_reachable(node) && (structure.innermost(node).is_none() || !rewrite::is_structured(module))
+        structure.dominators().is_reachable(node)
+            && (structure.innermost(node).is_none() || !rewrite::is_structured(module))
     })
 }
 
@@ -57,7 +58,8 @@ pub(super) fn merge_returns(module: &mut Module, cx: &mut Context, function: Fun
         let last = structure.cfg().block(module, node).last();
         if is_return(last.opcode()) {
             let value = last.cast::<view::ReturnValue>().map(|last| last.value().id());
-            exits[slot(structure.innermost(node).map(|inner| inner.id))].push(Exit { terminator: last.handle(), value });
+            exits[slot(structure.innermost(node).map(|inner| inner.id))]
+                .push(Exit { terminator: last.handle(), value });
         }
     }
     let mut is_left: Vec<bool> = exits.iter().map(|exits| !exits.is_empty()).collect();
@@ -95,8 +97,13 @@ fn can_leave(module: &Module, structure: &Structure, effects: &Effects, left: &[
     };
     let keeps_its_values = |node: NodeIndex| {
         let Some(around) = structure.innermost_switch(node).or(structure.innermost_loop(node)) else { return true };
-        let is_inside = |user: InstRef<'_>| user.block().and_then(|block| cfg.node(block)).is_none_or(|at| structure.contains(around, at));
-        let mut special = cfg.block(module, node).instructions().filter(|inst| inst.ty().exists() && !effects.is_plain_data(inst.ty()));
+        let is_inside = |user: InstRef<'_>| {
+            user.block().and_then(|block| cfg.node(block)).is_none_or(|at| structure.contains(around, at))
+        };
+        let mut special = cfg
+            .block(module, node)
+            .instructions()
+            .filter(|inst| inst.ty().exists() && !effects.is_plain_data(inst.ty()));
         special.all(|inst| module.id(inst.id()).users().all(is_inside))
     };
     left.iter().all(is_free) && cfg.graph().node_indices().all(keeps_its_values)
@@ -169,7 +176,9 @@ fn finish(module: &mut Module, function: Function, exits: &[Exit], returned: Opt
     let inputs = connect(module, exits, label)?;
     let value = match returned {
         Some(ty) if inputs.is_empty() => Some(rewrite::undef(module, ty)?),
-        Some(ty) => Some(add_phi(module, block, ty, inputs.into_iter().filter_map(|(value, parent)| Some((value?, parent))))?),
+        Some(ty) => {
+            Some(add_phi(module, block, ty, inputs.into_iter().filter_map(|(value, parent)| Some((value?, parent))))?)
+        }
         None => None,
     };
     let opcode = if value.is_some() { Op::ReturnValue } else { Op::Return };
@@ -197,7 +206,11 @@ fn repair_dominance(module: &mut Module, cx: &mut Context, function: Function) -
         let uses = real_uses(module.id(id)).filter_map(|at| {
             let (user, block) = (at.inst(), needed_at(at).filter(|&block| is_cut_off(block))?);
             let is_exit = user.opcode() == Op::Phi || user.opcode().is_terminator();
-            Some((user.handle(), at.position(), if is_exit { At::BeforeExit(block.handle()) } else { At::Before(user.handle()) }))
+            Some((
+                user.handle(),
+                at.position(),
+                if is_exit { At::BeforeExit(block.handle()) } else { At::Before(user.handle()) },
+            ))
         });
         let uses: Vec<_> = uses.collect();
         if uses.is_empty() {

@@ -65,7 +65,8 @@ fn localize(module: &mut Module, variable: Id, home: Function) -> Result<()> {
     let (Some(old), Some(entry)) = (module.id(variable).cast::<view::Variable>(), module.function(home).entry()) else {
         return Ok(());
     };
-    let (inst, entry, pointee, mut words) = (old.handle(), entry.handle(), old.ty().pointee().id(), old.words().to_vec());
+    let (inst, entry, pointee, mut words) =
+        (old.handle(), entry.handle(), old.ty().pointee().id(), old.words().to_vec());
     words[0] = module.intern_type(Op::TypePointer, &[StorageClass::Function.0, pointee.0])?.0;
     words[2] = StorageClass::Function.0;
     module.relocate(inst, At::Start(entry))?;

@@ -154,7 +154,8 @@ impl Promoter {
             let user = at.inst();
             match effects.of(user) {
                 Effect::Load(_) => {}
-                Effect::Store(_) if at.position() == 0 && view::Store(user).object().ty() == pointer.ty().pointee() => {}
+                Effect::Store(_) if at.position() == 0 && view::Store(user).object().ty() == pointer.ty().pointee() => {
+                }
                 _ if is_lifetime(user.opcode()) => {}
                 _ if user.debug_op() == Some(ShaderDebug::DebugDeclare) && pointer.opcode() == Op::Variable => {}
                 _ if is_chain(user.opcode()) => {
@@ -181,7 +182,9 @@ impl Promoter {
         for &node in order {
             for inst in module.block(flow.block(node)).instructions() {
                 let number = accessed_pointer(inst).map_or(0, |pointer| self.pointer_numbers[pointer.id()]);
-                let Some(pointer) = (number as usize).checked_sub(1).filter(|&at| at < self.pointers.len()) else { continue };
+                let Some(pointer) = (number as usize).checked_sub(1).filter(|&at| at < self.pointers.len()) else {
+                    continue;
+                };
                 self.accesses.push(Access { inst: inst.handle(), node, pointer });
                 if !matches!(inst.opcode(), Op::Load | Op::Store) {
                     continue;
@@ -237,7 +240,9 @@ impl Promoter {
             }
         }
         // Pointers and opaque types have no `OpUndef` to start from.
-        for variable in self.variables.iter_mut().filter(|variable| variable.is_accessed && variable.first_store.is_none()) {
+        for variable in
+            self.variables.iter_mut().filter(|variable| variable.is_accessed && variable.first_store.is_none())
+        {
             variable.is_promoted &= effects.is_plain_data(module.id(variable.ty).as_type());
         }
         self.phis.retain(|phi| self.variables[phi.variable].is_promoted);
@@ -252,13 +257,16 @@ impl Promoter {
         let mut next_access = 0;
         self.undo.clear();
         for &node in order {
-            while let Some((_, variable, state)) = self.undo.pop_if(|(above, ..)| !flow.dominators.dominates(*above, node)) {
+            while let Some((_, variable, state)) =
+                self.undo.pop_if(|(above, ..)| !flow.dominators.dominates(*above, node))
+            {
                 self.variables[variable].state = state;
             }
             for phi in self.phis_at(node) {
                 self.state_mut(node, self.phis[phi].variable).value = Value::Phi(phi);
             }
-            while let Some(&Access { inst, pointer, .. }) = self.accesses.get(next_access).filter(|at| at.node == node) {
+            while let Some(&Access { inst, pointer, .. }) = self.accesses.get(next_access).filter(|at| at.node == node)
+            {
                 next_access += 1;
                 if self.variables[self.pointers[pointer].variable].is_promoted {
                     self.rewrite(module, inst, node, pointer)?;
@@ -357,7 +365,8 @@ fn accessed_pointer(inst: InstRef<'_>) -> Option<IdRef<'_>> {
 
 /// Tells a debugger, before `at`, that the variable of a `DebugDeclare` now has `value`.
 fn report(module: &mut Module, declaration: Inst, value: Id, at: Inst) -> Result<()> {
-    let (ty, inputs) = (module.inst(declaration).ty().id(), rewrite::debug_value_inputs(module.inst(declaration), value));
+    let (ty, inputs) =
+        (module.inst(declaration).ty().id(), rewrite::debug_value_inputs(module.inst(declaration), value));
     module.insert_value(At::Before(at), Op::ExtInst, ty, &inputs)?;
     Ok(())
 }

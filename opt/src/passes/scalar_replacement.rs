@@ -73,7 +73,8 @@ impl ScalarReplacement {
                 Effect::Load(_) => is_read_whole = true,
                 Effect::Store(_) if view::Store(user).object().ty() == ty => {}
                 _ if is_chain(user.opcode()) => {
-                    let index = view::AccessChain(user).indexes().next()?.const_u32().filter(|&index| index < ty.count())?;
+                    let index =
+                        view::AccessChain(user).indexes().next()?.const_u32().filter(|&index| index < ty.count())?;
                     is_worthwhile |= real_uses(user.result()?).any(|at| at.inst().opcode() != Op::Load);
                     is_worthwhile |= view::AccessChain(user).indexes().any(|index| index.const_u32().is_none());
                     uses.chains.push((user.handle(), index));
@@ -84,7 +85,7 @@ impl ScalarReplacement {
             uses.whole.push(user.handle());
         }
         if is_read_whole {
-            uses.parts.extend((0..ty.count()).take(self.max_parts.saturating_add(1).min(u16::MAX.into()) ));
+            uses.parts.extend((0..ty.count()).take(self.max_parts.saturating_add(1).min(u16::MAX.into())));
         } else {
             uses.parts.extend(uses.chains.iter().map(|&(_, index)| index));
             uses.parts.sort_unstable();
@@ -101,7 +102,8 @@ fn split(module: &mut Module, variable: Id, uses: &Uses) -> Result<Vec<Id>> {
     let mut parts = Vec::with_capacity(uses.parts.len());
     for &index in &uses.parts {
         let whole = module.id(whole).as_type();
-        let (ty, relaxed) = (whole.part(index).id(), whole.member_decoration(index, Decoration::RelaxedPrecision).is_some());
+        let (ty, relaxed) =
+            (whole.part(index).id(), whole.member_decoration(index, Decoration::RelaxedPrecision).is_some());
         let initializer = initializer.map(|value| part_of(module, value, index, ty, At::Global)).transpose()?;
         let part = rewrite::add_variable(module, At::Before(old), ty, initializer)?;
         module.copy_decorations(variable, part, |kind| kind == Decoration::RelaxedPrecision && !relaxed)?;

@@ -39,7 +39,8 @@ pass!(SetSpecConstants = "set-spec-constants", |self, module, _| {
         let spec_id = module.id(inst.id()).decoration(Decoration::SpecId).map(|decoration| decoration.value());
         let Some((spec_id, text)) = spec_id.and_then(|spec_id| self.values.get_key_value(&spec_id)) else { continue };
         let ty = inst.ty();
-        let refusal = || Error::Refused(format!("SpecId {spec_id} is of type {ty}, and `{text}` cannot be read as one"));
+        let refusal =
+            || Error::Refused(format!("SpecId {spec_id} is of type {ty}, and `{text}` cannot be read as one"));
         let (opcode, words) = match parse(ty, text).ok_or_else(refusal)? {
             bits if !ty.is_bool() => (Op::SpecConstant, literal_words(ty, bits).collect()),
             0 => (Op::SpecConstantFalse, Vec::new()),
@@ -105,7 +106,9 @@ pass!(FreezeSpecConstants = "freeze-spec-constants", |self, module, _| {
         let words = inst.input_words().to_vec();
         module.replace_inputs(handle, opcode, &words)?;
     }
-    let is_stale = |decorate: &view::Decorate<'_>| decorate.decoration().value == Decoration::SpecId && !decorate.target().opcode().is_spec_constant();
+    let is_stale = |decorate: &view::Decorate<'_>| {
+        decorate.decoration().value == Decoration::SpecId && !decorate.target().opcode().is_spec_constant()
+    };
     let stale = module.section(Section::Annotations).filter_map(|inst| inst.cast()).filter(is_stale);
     handles(stale.map(|decorate| *decorate)).into_iter().for_each(|decorate| module.remove(decorate));
     Ok(!constants.is_empty())
@@ -123,12 +126,15 @@ pass!(FoldSpecConstants = "fold-spec-constants", |self, module, cx| {
             _ if inst.input_ids().any(|id| id.constant().is_none()) => continue,
             Op::SpecConstantComposite | Op::SpecConstantCompositeReplicateEXT => {
                 let is_listed = inst.opcode() == Op::SpecConstantComposite;
-                let (opcode, words) = (if is_listed { Op::ConstantComposite } else { Op::ConstantCompositeReplicateEXT }, inst.input_words().to_vec());
+                let (opcode, words) = (
+                    if is_listed { Op::ConstantComposite } else { Op::ConstantCompositeReplicateEXT },
+                    inst.input_words().to_vec(),
+                );
                 module.replace_inputs(handle, opcode, &words)?;
             }
             Op::SpecConstantOp => {
                 let part = || extracted(view::SpecConstantOp(inst)).and_then(Numbers::of);
- let Some(numbers) = effects.fold(inst, Numbers::of).or_else(part) else { continue };
+                let Some(numbers) = effects.fold(inst, Numbers::of).or_else(part) else { continue };
                 fix(module, handle, &numbers)?;
             }
             _ => continue,

@@ -25,8 +25,10 @@ pass!(StripDebug = "strip-debug", |self, module, _| {
 pub struct StripNonSemantic;
 
 pass!(StripNonSemantic = "strip-non-semantic", |self, module, _| {
-    const EXTENSIONS: [&str; 3] = ["SPV_KHR_non_semantic_info", "SPV_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_user_type"];
-    let is_reflection = |kind| matches!(kind, Decoration::UserSemantic | Decoration::UserTypeGOOGLE | Decoration::CounterBuffer);
+    const EXTENSIONS: [&str; 3] =
+        ["SPV_KHR_non_semantic_info", "SPV_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_user_type"];
+    let is_reflection =
+        |kind| matches!(kind, Decoration::UserSemantic | Decoration::UserTypeGOOGLE | Decoration::CounterBuffer);
     let is_non_semantic = |inst: InstRef<'_>| match inst.opcode() {
         Op::Decorate | Op::DecorateId | Op::DecorateString => is_reflection(view::Decorate(inst).decoration().value),
         Op::MemberDecorate | Op::MemberDecorateString => is_reflection(view::MemberDecorate(inst).decoration().value),

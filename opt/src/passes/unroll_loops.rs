@@ -80,16 +80,28 @@ fn unroll_innermost(module: &mut Module, cx: &mut Context, function: Function, b
     Ok(changed || !plans.is_empty())
 }
 
-fn plan(module: &Module, flow: &Flow, structure: &Structure, effects: &Effects, repeated: &Construct, budget: &mut usize) -> Option<Plan> {
+fn plan(
+    module: &Module,
+    flow: &Flow,
+    structure: &Structure,
+    effects: &Effects,
+    repeated: &Construct,
+    budget: &mut usize,
+) -> Option<Plan> {
     let (cfg, header, target) = (&flow.cfg, repeated.header, repeated.continue_target?);
     let block = |node| cfg.block(module, node);
-    if !is_marked(block(header)) || cfg.predecessors(header).count() != 2 || structure.continued_at(header).is_some_and(|of| of != repeated) {
+    if !is_marked(block(header))
+        || cfg.predecessors(header).count() != 2
+        || structure.continued_at(header).is_some_and(|of| of != repeated)
+    {
         return None;
     }
     let test = only(cfg.predecessors(repeated.merge))?;
     let latch = only(cfg.predecessors(header).filter(|&from| flow.dominators.dominates(header, from)))?;
     let is_direct = |node| {
-        let is_own = |inner: &Construct| inner.id == repeated.id || inner.kind == ConstructKind::Continue && inner.parent == Some(repeated.id);
+        let is_own = |inner: &Construct| {
+            inner.id == repeated.id || inner.kind == ConstructKind::Continue && inner.parent == Some(repeated.id)
+        };
         structure.innermost(node).is_some_and(is_own)
     };
     let is_straight = |node| is_direct(node) && (node == test || block(node).last().opcode() == Op::Branch);
@@ -100,20 +112,30 @@ fn plan(module: &Module, flow: &Flow, structure: &Structure, effects: &Effects, 
 
     let branch = block(test).last().cast::<view::BranchConditional>()?;
     let leaves_if = branch.true_label() == block(repeated.merge).id();
-    let is_inside = |inst: InstRef<'_>| inst.block().and_then(|at| cfg.node(at)).is_some_and(|at| structure.contains(repeated, at));
+    let is_inside =
+        |inst: InstRef<'_>| inst.block().and_then(|at| cfg.node(at)).is_some_and(|at| structure.contains(repeated, at));
     let trips = count_trips(effects, block(header), block(latch).id(), (branch.condition(), leaves_if), is_inside)?;
     let mut nodes: Vec<_> = structure.blocks(repeated).take(MAX_UNROLLED).collect();
     nodes.sort_unstable();
     let size = nodes.iter().flat_map(|&node| block(node).instructions()).take(MAX_UNROLLED + 1).count();
-    *budget = budget.checked_sub(Some(size * trips.max(1)).filter(|&total| total <= MAX_UNROLLED && nodes[0] == header)?)?;
+    *budget =
+        budget.checked_sub(Some(size * trips.max(1)).filter(|&total| total <= MAX_UNROLLED && nodes[0] == header)?)?;
     let stay = if leaves_if { branch.false_label() } else { branch.true_label() }.id();
     let blocks = nodes.into_iter().map(|node| flow.block(node)).collect();
-    Some(Plan { blocks, test: flow.block(test), stay, latch: flow.block(latch), merge: flow.block(repeated.merge), trips })
+    Some(Plan {
+        blocks,
+        test: flow.block(test),
+        stay,
+        latch: flow.block(latch),
+        merge: flow.block(repeated.merge),
+        trips,
+    })
 }
 
 /// A header phi's value on entry, and the one that it gets from the latch.
 fn phi_inputs<'m>(phi: view::Phi<'m>, latch: IdRef<'m>) -> Option<(IdRef<'m>, IdRef<'m>)> {
-    let from = |is_latch: bool| phi.variables().find(|&(_, parent)| (parent == latch) == is_latch).map(|(value, _)| value);
+    let from =
+        |is_latch: bool| phi.variables().find(|&(_, parent)| (parent == latch) == is_latch).map(|(value, _)| value);
     from(false).zip(from(true))
 }
 
@@ -135,15 +157,18 @@ fn count_trips<'m>(
         }
         slice.push(def);
     }
-    let mut values: Vec<Option<Numbers>> = slice.iter().map(|def| Numbers::of(phi_inputs(def.cast()?, latch)?.0)).collect();
+    let mut values: Vec<Option<Numbers>> =
+        slice.iter().map(|def| Numbers::of(phi_inputs(def.cast()?, latch)?.0)).collect();
     let known = |values: &[Option<Numbers>], id: IdRef<'_>| {
         slice.iter().position(|def| def.id() == id.id()).map_or_else(|| Numbers::of(id), |at| values[at])
     };
     for trips in 0..=MAX_TRIPS {
         // Users come before what they use, unless something is shared.
-        while let Some((at, value)) = (0..slice.len()).rev().filter(|&at| values[at].is_none()).find_map(|at| {
-            Some(at).zip(effects.fold(slice[at], |id| known(&values, id)))
-        }) {
+        while let Some((at, value)) = (0..slice.len())
+            .rev()
+            .filter(|&at| values[at].is_none())
+            .find_map(|at| Some(at).zip(effects.fold(slice[at], |id| known(&values, id))))
+        {
             values[at] = Some(value);
         }
         if (known(&values, condition)?.splat()? != 0) == leaves_if {
@@ -159,24 +184,36 @@ fn count_trips<'m>(
 fn unroll(module: &mut Module, function: Function, plan: &Plan) -> Result<()> {
     let label = |module: &Module, block| module.block(block).id().id();
     let header = module.block(plan.blocks[0]);
-    let inputs = |phi: view::Phi<'_>| phi_inputs(phi, module.block(plan.latch).id()).map(|(first, next)| (phi.id(), first.id(), next.id()));
+    let inputs = |phi: view::Phi<'_>| {
+        phi_inputs(phi, module.block(plan.latch).id()).map(|(first, next)| (phi.id(), first.id(), next.id()))
+    };
     let mut carried: Vec<(Id, Id, Id)> = header.phis().filter_map(inputs).collect();
     let (phis, loop_merge) = (handles(header.phis().map(|phi| *phi)), header.merge().map(InstRef::handle));
     let (header_id, mut after) = (header.id().id(), header.previous().map(BlockRef::handle));
     let back_edge = module.block(plan.latch).last().handle();
-    let is_entry = |user: InstRef<'_>| (user.opcode().is_branch() || user.opcode().is_merge()) && user.handle() != back_edge && Some(user.handle()) != loop_merge;
-    let mut entries: Vec<(Inst, usize)> = header.id().uses().filter(|at| is_entry(at.inst())).map(|at| (at.inst().handle(), at.position())).collect();
+    let is_entry = |user: InstRef<'_>| {
+        (user.opcode().is_branch() || user.opcode().is_merge())
+            && user.handle() != back_edge
+            && Some(user.handle()) != loop_merge
+    };
+    let mut entries: Vec<(Inst, usize)> =
+        header.id().uses().filter(|at| is_entry(at.inst())).map(|at| (at.inst().handle(), at.position())).collect();
 
     let mut copier = Copier::default();
     for _ in 0..plan.trips {
         copier.clear();
         carried.iter().for_each(|&(phi, value, _)| copier.substitute(phi, value));
-        let keep = |inst: InstRef<'_>| Some(inst.handle()) != loop_merge && (inst.opcode() != Op::Phi || inst.block().map(BlockRef::handle) != Some(plan.blocks[0]));
+        let keep = |inst: InstRef<'_>| {
+            Some(inst.handle()) != loop_merge
+                && (inst.opcode() != Op::Phi || inst.block().map(BlockRef::handle) != Some(plan.blocks[0]))
+        };
         let copies = copier.copy_blocks(module, &plan.blocks, function, after, keep)?;
         let copy_of = |block| copies[plan.blocks.iter().position(|&other| other == block).unwrap_or(0)];
         rewrite::branch_to(module, copy_of(plan.test), copier.get(plan.stay))?;
         rewrite::branch_to(module, copy_of(plan.latch), header_id)?;
-        for (user, position) in std::mem::replace(&mut entries, vec![(module.block(copy_of(plan.latch)).last().handle(), 0)]) {
+        for (user, position) in
+            std::mem::replace(&mut entries, vec![(module.block(copy_of(plan.latch)).last().handle(), 0)])
+        {
             module.set_operand(user, position, copier.get(header_id).0)?;
         }
         carried.iter_mut().for_each(|(_, value, next)| *value = copier.get(*next));

@@ -79,14 +79,18 @@ impl Unwrapper<'_> {
             if target != header && !only(cfg.predecessors(target)).is_some_and(is_plain) {
                 return None;
             }
-            let back = only(cfg.predecessors(header).filter(|&from| self.structure.dominators().dominates(header, from)))?;
+            let back =
+                only(cfg.predecessors(header).filter(|&from| self.structure.dominators().dominates(header, from)))?;
             let leaves = decided_target(self.block(module, back).last())? == self.block(module, construct.merge).id();
             latch = Some(Some(back).filter(|&back| leaves && is_direct(back))?);
         }
 
         let is_straight = |node| opcode(node) != Op::BranchConditional || latch == Some(node);
         let exits = cfg.predecessors(construct.merge);
-        if is_straight(header) && exits.clone().nth(1).is_none() && exits.clone().all(|from| is_direct(from) && is_straight(from)) {
+        if is_straight(header)
+            && exits.clone().nth(1).is_none()
+            && exits.clone().all(|from| is_direct(from) && is_straight(from))
+        {
             return Some(Plan { latch, heir: None });
         }
 
@@ -105,8 +109,10 @@ impl Unwrapper<'_> {
             }
             None => is_direct(heir),
         };
-        let is_near = |from| is_direct(from) || selection.is_some_and(|selection| self.owner(from) == Some(selection.id));
-        (fits && (heir == header || is_straight(header)) && exits.clone().all(is_near)).then_some(Plan { latch, heir: Some(heir) })
+        let is_near =
+            |from| is_direct(from) || selection.is_some_and(|selection| self.owner(from) == Some(selection.id));
+        (fits && (heir == header || is_straight(header)) && exits.clone().all(is_near))
+            .then_some(Plan { latch, heir: Some(heir) })
     }
 
     fn apply(&mut self, module: &mut Module, construct: &Construct, Plan { latch, heir }: Plan) -> Result<()> {
@@ -126,7 +132,13 @@ impl Unwrapper<'_> {
         let block = self.block(module, heir);
         match block.merge() {
             Some(old) => module.set_operand(old.handle(), 0, merge.0)?,
-            None => _ = module.insert(At::BeforeExit(block.handle()), Op::SelectionMerge, &[merge.0, SelectionControl::None.0])?,
+            None => {
+                _ = module.insert(
+                    At::BeforeExit(block.handle()),
+                    Op::SelectionMerge,
+                    &[merge.0, SelectionControl::None.0],
+                )?
+            }
         }
         if let Some(selection) = self.structure.declared_by(heir).filter(|_| heir != construct.header) {
             self.gone[selection.id.index()] = true;

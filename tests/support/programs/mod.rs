@@ -99,6 +99,8 @@ struct Globals {
     words: Value,
     trace: Value,
     privates: Vec<Private>,
+    /// Whether each statement starts with an `OpLine`.
+    has_lines: bool,
 }
 
 impl Globals {
@@ -127,6 +129,7 @@ impl Globals {
             words: buffer("words", 2, Shape::Array(&UINT, RECORD_WORDS), Decoration::Aliased),
             trace: buffer("trace", 3, Shape::Array(&UINT, TRACE_WORDS), Decoration::Restrict),
             privates: (0..dice.below(4)).map(private).collect(),
+            has_lines: dice.one_in(4),
         }
     }
 }

@@ -42,6 +42,9 @@ impl Scope<'_> {
     pub fn statement(&mut self) {
         self.work.left.update(|left| left.saturating_sub(1));
         self.work.steps.update(|steps| steps + self.trips);
+        if self.globals.has_lines {
+            self.f.line("program", self.work.steps.get(), 1);
+        }
         let nests = self.depth < MAX_DEPTH && self.work.left.get() > 0;
         match self.dice.below(24) {
             0..3 if nests => self.selection(),

@@ -2,12 +2,15 @@
 
 use super::compare::{Likeness, compare};
 use super::driver::{Binding, Buffers, Driver, Job};
+use super::passes::Passes;
 use super::reflect::{self, Content};
 use super::{examples, programs};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 use spirea::io::{AssembleOptions, write_bytes, write_words};
+use spirea::ir::{At, InstRef};
 use spirea::opt::Pipeline;
+use spirea::spec::{Decoration, Op, OpClass};
 use spirea::{Module, Options, TargetEnv};
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -42,6 +45,8 @@ impl fmt::Display for Case {
 pub enum Verdict {
     Identical,
     Close,
+    /// Identical once the driver may neither fuse nor reorder float operations.
+    Contracted,
     Skipped(String),
     Failed(String),
 }
@@ -49,6 +54,7 @@ pub enum Verdict {
 /// What cases are judged with.
 pub struct Judge<'a> {
     pub driver: &'a Driver,
+    pub passes: Passes,
     /// Where the modules of failed cases go.
     pub output: &'a Path,
     /// Is told the verdict that holds if the process dies or hangs from now on.
@@ -109,12 +115,13 @@ impl Judge<'_> {
 
     fn file(&self, path: &Path) -> Result<Baseline> {
         let bytes = std::fs::read(path)?;
-        let load = |env| Some(spirea::load(&bytes, &AssembleOptions { env, ..Default::default() }).ok()?.module);
-        let module = load(None).context("cannot be read")?;
+        let load =
+            |env| Some(spirea::load(&bytes, &AssembleOptions { env: Some(env), ..Default::default() }).ok()?.module);
+        let module = load(TargetEnv::VULKAN_1_3).context("cannot be read")?;
         let (job, contents) = reflect::job(&module, &self.driver.limits).map_err(anyhow::Error::msg)?;
         // Assembly takes its version from the environment.
         let valid = |&env: &TargetEnv| {
-            Some((load(Some(env)).filter(|module| spirea::validate(module, &env.into()).is_valid())?, env))
+            Some((load(env).filter(|module| spirea::validate(module, &env.into()).is_valid())?, env))
         };
         let (module, env) = ENVIRONMENTS.iter().find_map(valid).context("is not valid for Vulkan 1.3 or earlier")?;
         Ok(Baseline { contents, ..self.repeatable(module, env.into(), job)? })
@@ -126,11 +133,17 @@ impl Judge<'_> {
         Ok(Baseline { module, options, job, buffers, contents: Vec::new() })
     }
 
+    /// With validation, as no pass is made for what an earlier one has broken.
+    fn pipeline(&self, baseline: &Baseline) -> Pipeline {
+        let seed = write_words(&baseline.module).into_iter().map(u64::from).sum();
+        self.passes.pipeline(seed).validate_after_all(baseline.options.clone())
+    }
+
     fn optimized(&self, baseline: &Baseline, files: &[PathBuf; 2], if_lost: impl Fn(&str)) -> Result<Verdict> {
         std::fs::write(&files[0], write_bytes(&baseline.module))?;
         if_lost("the optimizer crashes or does not end");
         let mut module = baseline.module.clone();
-        spirea::opt::optimize(&mut module)?;
+        self.pipeline(baseline).run(&mut module)?;
         std::fs::write(&files[1], write_bytes(&module))?;
         if_lost("the optimized module crashes or does not end");
         let fault = match self.against(baseline, &module) {
@@ -139,6 +152,9 @@ impl Judge<'_> {
             }
             Likeness::Identical => return Ok(Verdict::Identical),
             Likeness::Close => return Ok(Verdict::Close),
+            Likeness::Different(_) if self.only_contraction_differs(baseline, &module)? => {
+                return Ok(Verdict::Contracted);
+            }
             Likeness::Different(how) => how,
         };
         if_lost(&fault);
@@ -156,15 +172,36 @@ impl Judge<'_> {
         }
     }
 
+    /// A driver may fuse and reorder differently once calls are inlined, and a shader may magnify that without bound.
+    /// The decorations come after optimization, so that they hide nothing that a pass did.
+    fn only_contraction_differs(&self, baseline: &Baseline, optimized: &Module) -> Result<bool> {
+        if baseline.contents.is_empty() || !spirea::validate(optimized, &baseline.options).is_valid() {
+            return Ok(false);
+        }
+        let run = |module| self.driver.run::<1>(&write_words(&without_contraction(module)?), &baseline.job);
+        Ok(run(&baseline.module)? == run(optimized)?)
+    }
+
     /// Names a pass before which the module is right, and after which it is not.
     fn blame(&self, baseline: &Baseline) -> Result<String> {
         let mut steps = Vec::new();
-        Pipeline::performance().run_observed(&mut baseline.module.clone(), |step| {
+        self.pipeline(baseline).run_observed(&mut baseline.module.clone(), |step| {
             steps.push((step.pass.to_owned(), step.module.clone()));
         })?;
         let at = steps.partition_point(|(_, module)| !matches!(self.against(baseline, module), Likeness::Different(_)));
         Ok(steps.get(at).map_or("no pass does it again".into(), |(pass, _)| format!("from step {}, {pass}", at + 1)))
     }
+}
+
+fn without_contraction(module: &Module) -> Result<Module> {
+    let mut decorated = module.clone();
+    let is_arithmetic = |inst: &InstRef<'_>| matches!(inst.opcode().class(), OpClass::Arithmetic | OpClass::Extension);
+    for result in module.instructions().filter(is_arithmetic).filter_map(InstRef::result) {
+        if result.ty().scalar().is_float() && !result.has_decoration(Decoration::NoContraction) {
+            decorated.insert(At::Global, Op::Decorate, &[result.id().0, Decoration::NoContraction.0])?;
+        }
+    }
+    Ok(decorated)
 }
 
 fn program_job(seed: u64) -> Job {

@@ -4,6 +4,7 @@ mod case;
 mod compare;
 mod driver;
 mod examples;
+mod passes;
 #[path = "../../../tests/support/programs/mod.rs"]
 mod programs;
 mod reflect;
@@ -35,6 +36,9 @@ pub struct Arguments {
     /// Run only these groups
     #[arg(long, value_delimiter = ',', default_value = "examples,programs,shaders,corpus")]
     only: Vec<Group>,
+    /// Which passes to run
+    #[arg(long, default_value = "performance")]
+    passes: passes::Passes,
     /// The share for CI: 60 random programs
     #[arg(long)]
     quick: bool,
@@ -139,6 +143,7 @@ fn describe(verdict: &Verdict) -> String {
     match verdict {
         Verdict::Identical => "identical".into(),
         Verdict::Close => "identical but for the rounding of floats".into(),
+        Verdict::Contracted => "identical with NoContraction on both sides".into(),
         Verdict::Skipped(why) => format!("skipped: {why}"),
         Verdict::Failed(_) => "failed".into(),
     }

@@ -14,7 +14,7 @@ const RUNTIME_ARRAY: u64 = 16 << 10;
 const MAX_SIZE: u64 = 1 << 20;
 const MAX_DESCRIPTORS: u32 = 16;
 
-/// What Vulkan 1.3 has for buffers without any extension, along with what these imply.
+/// What Vulkan 1.3 has without any extension. Some compilers declare those for images whether or not they use any.
 #[rustfmt::skip]
 const CAPABILITIES: &[C] = &[
     C::Matrix, C::Shader, C::Float16, C::Float64, C::Int8, C::Int16, C::Int64, C::Int64Atomics,
@@ -27,6 +27,8 @@ const CAPABILITIES: &[C] = &[
     C::VariablePointers, C::VariablePointersStorageBuffer, C::VulkanMemoryModel, C::VulkanMemoryModelDeviceScope,
     C::DotProduct, C::DotProductInputAll, C::DotProductInput4x8Bit, C::DotProductInput4x8BitPacked,
     C::SignedZeroInfNanPreserve, C::RoundingModeRTE, C::DeviceGroup,
+    C::Sampled1D, C::Image1D, C::SampledBuffer, C::ImageBuffer, C::ImageQuery, C::StorageImageExtendedFormats,
+    C::StorageImageWriteWithoutFormat, C::RuntimeDescriptorArray,
 ];
 
 /// What a word of a buffer holds.
@@ -50,7 +52,7 @@ pub fn job(module: &Module, limits: &PhysicalDeviceLimits) -> Result<(Job, Vec<V
     let (entry, variables) = (uses.by_entry_points().find(|(entry, _)| entry.model() == ExecutionModel::GLCompute))
         .ok_or("no compute shader")?;
     if !module.declared_capabilities().all(|capability| CAPABILITIES.contains(&capability)) {
-        return Err("needs a capability beyond those for buffers");
+        return Err("needs another capability");
     }
     let mut job = Job { entry_point: entry.name().to_str().into(), workgroups: 2, ..Job::default() };
     let (mut contents, mut rng) = (Vec::new(), fastrand::Rng::with_seed(0));

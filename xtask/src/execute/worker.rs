@@ -28,8 +28,12 @@ pub fn serve(arguments: &Arguments) -> Result<()> {
     let driver = Driver::open(loader.as_deref())?;
     let send = |message: Message| println!("{}", serde_json::json!(message));
     send(Message::Ready { device: driver.name.clone() });
-    let judge =
-        Judge { driver: &driver, output: &arguments.output, if_lost: &|verdict| send(Message::IfLost(verdict)) };
+    let judge = Judge {
+        driver: &driver,
+        passes: arguments.passes,
+        output: &arguments.output,
+        if_lost: &|verdict| send(Message::IfLost(verdict)),
+    };
     for line in std::io::stdin().lines() {
         send(Message::Done(judge.judge(&serde_json::from_str(&line?)?)));
     }

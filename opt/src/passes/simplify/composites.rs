@@ -24,7 +24,11 @@ pub(super) fn simplify(inst: InstRef<'_>) -> Option<Simpler> {
         }
         Op::CopyLogical => {
             let source = view::CopyLogical(inst).operand().cast::<view::CopyLogical>()?.operand();
-            Some(if source.ty() == inst.ty() { Simpler::Value(source.id()) } else { Simpler::Inst(Op::CopyLogical, vec![source.id().0]) })
+            Some(if source.ty() == inst.ty() {
+                Simpler::Value(source.id())
+            } else {
+                Simpler::Inst(Op::CopyLogical, vec![source.id().0])
+            })
         }
         Op::Transpose => {
             let source = view::Transpose(inst).matrix().cast::<view::Transpose>()?.matrix();
@@ -54,7 +58,9 @@ fn extract(inst: view::CompositeExtract<'_>) -> Option<Simpler> {
         if source.ty().opcode() == Op::TypeVector {
             match vectors::trace(source, index) {
                 vectors::Origin { scalar: Some(scalar), .. } => return Some(Simpler::Value(scalar.id())),
-                vectors::Origin { place: Some((vector, at)), .. } if vector != source => return Some(extraction(vector, &[at])),
+                vectors::Origin { place: Some((vector, at)), .. } if vector != source => {
+                    return Some(extraction(vector, &[at]));
+                }
                 _ => {}
             }
         }
@@ -73,7 +79,9 @@ fn extract(inst: view::CompositeExtract<'_>) -> Option<Simpler> {
                 }
             }
             // Only aggregates differ between the two types.
-            Op::CopyLogical if !inst.ty().is_struct() && !inst.ty().is_array() => source = view::CopyLogical(def).operand(),
+            Op::CopyLogical if !inst.ty().is_struct() && !inst.ty().is_array() => {
+                source = view::CopyLogical(def).operand()
+            }
             _ => break,
         }
     }
@@ -107,15 +115,22 @@ fn construct(inst: view::CompositeConstruct<'_>) -> Option<Simpler> {
 
 fn insert(inst: view::CompositeInsert<'_>) -> Option<Simpler> {
     let (object, base) = (inst.object(), inst.composite());
-    let is_unchanged = |extract: view::CompositeExtract<'_>| extract.composite() == base && extract.indexes() == inst.indexes();
+    let is_unchanged =
+        |extract: view::CompositeExtract<'_>| extract.composite() == base && extract.indexes() == inst.indexes();
     if object.opcode() == Op::Undef || object.cast().is_some_and(is_unchanged) {
         return Some(Simpler::Value(base.id()));
     }
-    if let Some(hidden) = base.cast::<view::CompositeInsert>().filter(|inner| inner.indexes().starts_with(inst.indexes())) {
-        return Some(Simpler::Inst(Op::CompositeInsert, [&[object.id().0, hidden.composite().id().0], inst.indexes()].concat()));
+    if let Some(hidden) =
+        base.cast::<view::CompositeInsert>().filter(|inner| inner.indexes().starts_with(inst.indexes()))
+    {
+        return Some(Simpler::Inst(
+            Op::CompositeInsert,
+            [&[object.id().0, hidden.composite().id().0], inst.indexes()].concat(),
+        ));
     }
     // Only the last of a run of insertions is gathered, or each would be as long as the whole.
-    let continues = |user: InstRef<'_>| user.cast::<view::CompositeInsert>().is_some_and(|next| next.composite().id() == inst.id());
+    let continues =
+        |user: InstRef<'_>| user.cast::<view::CompositeInsert>().is_some_and(|next| next.composite().id() == inst.id());
     if inst.ty().count() as usize > MAX_STEPS || inst.result()?.users().all(continues) {
         return None;
     }
@@ -134,7 +149,10 @@ fn insert(inst: view::CompositeInsert<'_>) -> Option<Simpler> {
                 current = insert.composite().def()?;
             }
             Op::CompositeConstruct | Op::ConstantComposite => {
-                view::CompositeConstruct(current).constituents().enumerate().for_each(|(index, part)| fill(index, part));
+                view::CompositeConstruct(current)
+                    .constituents()
+                    .enumerate()
+                    .for_each(|(index, part)| fill(index, part));
             }
             _ => return None,
         }

@@ -87,7 +87,14 @@ impl Memory {
     }
 
     /// The value that a load gives, if that is known.
-    pub fn load(&mut self, flow: &Flow, node: NodeIndex, load: view::Load<'_>, space: Space, traits: Traits) -> Option<Id> {
+    pub fn load(
+        &mut self,
+        flow: &Flow,
+        node: NodeIndex,
+        load: view::Load<'_>,
+        space: Space,
+        traits: Traits,
+    ) -> Option<Id> {
         let known = self.recall(flow, node, load.pointer(), space).filter(|known| {
             let value = load.module().id(known.value);
             let keeps_mark = !traits.non_uniform || Traits::of(value).is_some_and(|traits| traits.non_uniform);

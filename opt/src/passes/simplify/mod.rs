@@ -103,7 +103,9 @@ impl Walk<'_> {
         }
         // A loop's body is simplified after its header, so only now is it known which phis merge nothing.
         while let Some(phi) = loop_phis.pop().filter(|_| self.pass.folds) {
-            let Some((id, value)) = self.module.get(phi).and_then(|phi| Some((phi.id(), self.sole_input(phi)?))) else { continue };
+            let Some((id, value)) = self.module.get(phi).and_then(|phi| Some((phi.id(), self.sole_input(phi)?))) else {
+                continue;
+            };
             let users = handles(self.module.id(id).users().filter(|user| user.opcode() == Op::Phi));
             if rewrite::replace_value(self.module, phi, value)? {
                 loop_phis.extend(users);
@@ -184,7 +186,9 @@ impl Walk<'_> {
             Effect::Load(space) => self.memory.load(self.flow, node, view::Load(inst), space, traits),
             Effect::Observes => self.numbering.find(self.flow, node, inst, traits, Some(self.memory.moment())),
             // A phi means something only in its block, and a sampled image must be made where it is used.
-            _ if matches!(inst.opcode(), Op::Phi | Op::SampledImage) => self.numbering.find(self.flow, node, inst, traits, Some(0)),
+            _ if matches!(inst.opcode(), Op::Phi | Op::SampledImage) => {
+                self.numbering.find(self.flow, node, inst, traits, Some(0))
+            }
             _ => self.numbering.find(self.flow, node, inst, traits, None),
         };
         Ok(known.map_or(Ok(false), |known| rewrite::replace_value(self.module, handle, known))? || changed)

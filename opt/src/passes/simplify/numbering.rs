@@ -34,28 +34,41 @@ impl Numbering {
     /// The result of an equal instruction that dominates `inst`, which is otherwise remembered.
     ///
     /// With a `moment`, the two must be in the same block and have the same moment.
-    pub fn find(&mut self, flow: &Flow, node: NodeIndex, inst: InstRef<'_>, traits: Traits, moment: Option<u32>) -> Option<Id> {
+    pub fn find(
+        &mut self,
+        flow: &Flow,
+        node: NodeIndex,
+        inst: InstRef<'_>,
+        traits: Traits,
+        moment: Option<u32>,
+    ) -> Option<Id> {
         let swapped = match *inst.input_words() {
             [first, second] if is_commutative(inst.opcode()) => Some([second, first]),
             _ => None,
         };
         let mut hasher = FixedState::default().build_hasher();
-        hasher.write_u32(u32::from(inst.opcode().0) << 2 | u32::from(traits.relaxed) << 1 | u32::from(traits.non_uniform));
+        hasher.write_u32(
+            u32::from(inst.opcode().0) << 2 | u32::from(traits.relaxed) << 1 | u32::from(traits.non_uniform),
+        );
         hasher.write_u32(inst.word(0));
         match swapped {
-            Some([first, second]) => hasher.write_u64(u64::from(first.min(second)) << 32 | u64::from(first.max(second))),
+            Some([first, second]) => {
+                hasher.write_u64(u64::from(first.min(second)) << 32 | u64::from(first.max(second)))
+            }
             None => inst.input_words().iter().for_each(|&word| hasher.write_u32(word)),
         }
 
         let own = Entry { inst: inst.handle(), node, traits, moment };
         let entry = self.table.entry(hasher.finish()).or_insert(own);
-        let is_available = if moment.is_some() { entry.node == node } else { flow.dominators.dominates(entry.node, node) };
+        let is_available =
+            if moment.is_some() { entry.node == node } else { flow.dominators.dominates(entry.node, node) };
         let earlier = inst.module().get(entry.inst).filter(|&earlier| {
             is_available
                 && earlier != inst
                 && (entry.traits, entry.moment) == (traits, moment)
                 && (earlier.opcode(), earlier.word(0)) == (inst.opcode(), inst.word(0))
-                && (earlier.input_words() == inst.input_words() || swapped.is_some_and(|words| words == earlier.input_words()))
+                && (earlier.input_words() == inst.input_words()
+                    || swapped.is_some_and(|words| words == earlier.input_words()))
         });
         if earlier.is_none() {
             *entry = own;

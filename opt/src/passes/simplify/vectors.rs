@@ -30,13 +30,18 @@ fn step(inst: InstRef<'_>, index: u32) -> Option<Step<'_>> {
     match inst.opcode() {
         Op::CompositeInsert => {
             let insert = view::CompositeInsert(inst);
-            Some(if insert.indexes() == [index] { Step::Scalar(insert.object()) } else { Step::Place(insert.composite(), index) })
+            Some(if insert.indexes() == [index] {
+                Step::Scalar(insert.object())
+            } else {
+                Step::Place(insert.composite(), index)
+            })
         }
         Op::VectorShuffle => {
             let shuffle = view::VectorShuffle(inst);
             let (chosen, first) = (*shuffle.components().get(index as usize)?, shuffle.vector_1());
             let is_sized = first.ty().opcode() == Op::TypeVector && shuffle.vector_2().ty().opcode() == Op::TypeVector;
-            let place = chosen.checked_sub(first.ty().count()).map_or((first, chosen), |rest| (shuffle.vector_2(), rest));
+            let place =
+                chosen.checked_sub(first.ty().count()).map_or((first, chosen), |rest| (shuffle.vector_2(), rest));
             (is_sized && chosen != u32::MAX).then_some(Step::Place(place.0, place.1))
         }
         Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite => {
@@ -44,7 +49,9 @@ fn step(inst: InstRef<'_>, index: u32) -> Option<Step<'_>> {
             for part in view::CompositeConstruct(inst).constituents().take(MAX_COMPONENTS) {
                 match rest.checked_sub(Some(part.ty().count()).filter(|&count| count > 0)?) {
                     Some(beyond) => rest = beyond,
-                    None => return Some(if part.ty().is_scalar() { Step::Scalar(part) } else { Step::Place(part, rest) }),
+                    None => {
+                        return Some(if part.ty().is_scalar() { Step::Scalar(part) } else { Step::Place(part, rest) });
+                    }
                 }
             }
             None
@@ -59,7 +66,8 @@ pub(super) fn trace(mut vector: IdRef<'_>, mut index: u32) -> Origin<'_> {
             Some(Step::Place(from, at)) => (vector, index) = (from, at),
             Some(Step::Scalar(scalar)) => {
                 // Operands were simplified first, so an extraction already names the origin.
-                let extract = scalar.cast::<view::CompositeExtract>().filter(|it| it.composite().ty().opcode() == Op::TypeVector);
+                let extract =
+                    scalar.cast::<view::CompositeExtract>().filter(|it| it.composite().ty().opcode() == Op::TypeVector);
                 let place = extract.and_then(|extract| Some((extract.composite(), *extract.indexes().first()?)));
                 return Origin { scalar: Some(scalar), place };
             }
@@ -120,7 +128,8 @@ fn construct(mut origins: &[Origin<'_>]) -> Option<(Vec<u32>, usize)> {
 
 fn shuffle(origins: &[Origin<'_>]) -> Option<Vec<u32>> {
     let (first, _) = origins.first()?.place?;
-    let second = origins.iter().find_map(|origin| origin.place.filter(|place| place.0 != first)).map_or(first, |place| place.0);
+    let second =
+        origins.iter().find_map(|origin| origin.place.filter(|place| place.0 != first)).map_or(first, |place| place.0);
     let components = origins.iter().map(|origin| match origin.place? {
         (vector, index) if vector == first => Some(index),
         (vector, index) => (vector == second).then(|| first.ty().count() + index),
@@ -130,7 +139,8 @@ fn shuffle(origins: &[Origin<'_>]) -> Option<Vec<u32>> {
 
 /// A shuffle of one vector and a new constant.
 fn shuffle_with_constants(inst: InstRef<'_>, origins: &[Origin<'_>]) -> Option<Simpler> {
-    let (source, _) = origins.iter().find_map(|origin| origin.place).filter(|(source, _)| source.opcode() != Op::Undef)?;
+    let (source, _) =
+        origins.iter().find_map(|origin| origin.place).filter(|(source, _)| source.opcode() != Op::Undef)?;
     let (mut inputs, mut bits) = (vec![source.id().0, 0], [0; MAX_COMPONENTS]);
     for (origin, index) in origins.iter().zip(0..) {
         inputs.push(match origin.place {
@@ -143,6 +153,12 @@ fn shuffle_with_constants(inst: InstRef<'_>, origins: &[Origin<'_>]) -> Option<S
     }
     let value = Numbers::new(inst.ty(), bits.into_iter().take(origins.len()))?;
     let is_there = |shuffle: view::VectorShuffle<'_>| shuffle.vector_1() == source && shuffle.vector_2().is_constant();
-    let simpler = Simpler::WithConstant { opcode: Op::VectorShuffle, inputs, position: 1, ty: inst.ty().id(), value: value.into() };
+    let simpler = Simpler::WithConstant {
+        opcode: Op::VectorShuffle,
+        inputs,
+        position: 1,
+        ty: inst.ty().id(),
+        value: value.into(),
+    };
     (!inst.cast().is_some_and(is_there)).then_some(simpler)
 }
