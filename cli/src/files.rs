@@ -3,8 +3,11 @@
 use anyhow::{Context, Result, ensure};
 use spirea::io::binary::MAX_BYTES;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
+
+/// These name files that the caller holds open, and would not see replaced.
+const OPEN_DESCRIPTORS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
@@ -34,23 +37,34 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     if is_standard(path) {
         let mut out = io::stdout().lock();
-        return out.write_all(bytes).and_then(|()| out.flush()).context("cannot write to standard output");
+        let outcome = out.write_all(bytes).and_then(|()| out.flush());
+        return outcome.or_else(forgive_closed_pipe).context("cannot write to standard output");
     }
     replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|file| !file.is_file()) {
-        return fs::write(path, bytes);
+    // Opening it first makes a read-only file refuse, which renaming over it would not.
+    let existing = match File::options().write(true).open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        opened => Some(opened?),
+    };
+    let permissions = match existing {
+        Some(mut device) if !device.metadata()?.is_file() => return device.write_all(bytes),
+        Some(_) if OPEN_DESCRIPTORS.iter().any(|name| path.starts_with(name)) => return fs::write(path, bytes),
+        Some(file) => Some(file.metadata()?.permissions()),
+        None => None,
+    };
+    // Through links, it is the linked file that gets replaced or made. A cycle of links failed to open.
+    let mut target = std::path::absolute(path)?;
+    while let Ok(link) = fs::read_link(&target) {
+        target = target.with_file_name(link);
     }
-    // Through a link, it is the linked file that gets replaced.
-    let target = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
     let folder = target.parent().unwrap_or(&target);
     let mut successor = tempfile::Builder::new().prefix(".spirea").make_in(folder, |path| File::create_new(path))?;
     successor.as_file_mut().write_all(bytes)?;
-    if let Some(existing) = existing {
-        successor.as_file().set_permissions(existing.permissions())?;
+    if let Some(permissions) = permissions {
+        successor.as_file().set_permissions(permissions)?;
     }
     successor.persist(&target).map(drop).map_err(|failure| failure.error)
 }
@@ -60,5 +74,11 @@ pub fn complain(text: &str) -> Result<()> {
     if text.is_empty() {
         return Ok(());
     }
-    anstream::stderr().lock().write_all(text.as_bytes()).context("cannot write to standard error")
+    let outcome = anstream::stderr().lock().write_all(text.as_bytes());
+    outcome.or_else(forgive_closed_pipe).context("cannot write to standard error")
+}
+
+/// A reader that has seen all that it wanted, as `head` has, does not change the exit status.
+pub fn forgive_closed_pipe(error: io::Error) -> io::Result<()> {
+    if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
 }

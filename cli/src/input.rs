@@ -37,6 +37,11 @@ pub fn render_malformed(path: &Path, error: &spirea::Error) -> String {
     }
 }
 
+/// A wrong call or an I/O failure, with its causes.
+pub fn render_failure(error: &anyhow::Error) -> String {
+    format!("error: {}\n", spirea::printable(&format!("{error:#}")))
+}
+
 /// The module in a binary or an assembly file. If there is none, this prints why.
 pub fn load(path: &Path, options: &AssembleOptions) -> Result<Option<Box<Document>>> {
     match Loaded::from(path, options) {

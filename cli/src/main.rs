@@ -56,10 +56,10 @@ fn main() -> ExitCode {
         Command::Completions { shell } => completions(shell),
     };
     let status = outcome.unwrap_or_else(|error| match error.downcast_ref::<std::io::Error>() {
-        // The reader has seen all that it wanted, as `head` has.
+        // Output that is written as it is made ends here when its reader leaves.
         Some(error) if error.kind() == ErrorKind::BrokenPipe => Status::Success,
         _ => {
-            _ = files::complain(&format!("error: {error:#}\n"));
+            _ = files::complain(&input::render_failure(&error));
             Status::Failure
         }
     });

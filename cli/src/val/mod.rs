@@ -13,7 +13,6 @@ use indicatif::{ProgressBar, ProgressDrawTarget};
 use rayon::prelude::*;
 use record::Record;
 use spirea::{Renderer, Report};
-use std::io::ErrorKind;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -94,13 +93,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(statuses.into_iter().max().unwrap_or(Status::Success))
 }
 
-/// A reader that has gone away does not change the verdict.
 fn print(format: Format, text: &str, progress: &ProgressBar) -> Result<()> {
-    let write =
-        || if format == Format::Human { files::complain(text) } else { files::write(Path::new("-"), text.as_bytes()) };
-    progress.suspend(write).or_else(|error| match error.downcast_ref::<std::io::Error>() {
-        Some(cause) if cause.kind() == ErrorKind::BrokenPipe => Ok(()),
-        _ => Err(error),
+    progress.suspend(|| match format {
+        Format::Human => files::complain(text),
+        Format::Json | Format::Sarif => files::write(Path::new("-"), text.as_bytes()),
     })
 }
 
@@ -142,9 +138,7 @@ fn check((path, unsearchable): &Job, arguments: &Arguments) -> Outcome {
             (Renderer::for_document(document, &input::display_name(path)).color(true).report(&report), None)
         }
         (Format::Human, Loaded::Malformed(error)) => (input::render_malformed(path, error), None),
-        (Format::Human, Loaded::Unreadable(error)) => {
-            (format!("error: {}\n", spirea::printable(&format!("{error:#}"))), None)
-        }
+        (Format::Human, Loaded::Unreadable(error)) => (input::render_failure(error), None),
         (Format::Json, _) => (Record::new(path, &loaded, &report).to_line(), None),
         (Format::Sarif, _) => (String::new(), Some(Record::new(path, &loaded, &report))),
     };
