@@ -1,6 +1,6 @@
 //! `spirea dis`.
 
-use crate::{Status, files};
+use crate::{Status, files, input};
 use anyhow::{Context, Result};
 use spirea::io::{DisassembleOptions, IdStyle, binary};
 use std::io::IsTerminal;
@@ -66,7 +66,7 @@ impl Arguments {
 
     fn refuse(&self, error: impl std::fmt::Display, help: Option<&str>) -> Result<Status> {
         let help = help.map(|help| format!("help: {help}\n")).unwrap_or_default();
-        files::complain(&format!("error: {}: {error}\n{help}", self.input.display()))?;
+        files::complain(&(input::render_refusal(&self.input, error) + &help))?;
         Ok(Status::Invalid)
     }
 }
@@ -77,8 +77,15 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         Ok(bytes) => bytes,
         Err(error) => return arguments.refuse(error, None),
     };
-    if !spirea::io::is_binary(&bytes) && spirea::io::assemble(&bytes, &Default::default()).is_ok() {
-        return arguments.refuse("this is already assembly", Some("`spirea as` turns it into a binary"));
+    if !spirea::io::is_binary(&bytes) {
+        // The assembler knows other kinds of file. Its verdict on a whole input has no place.
+        match spirea::io::assemble(&bytes, &Default::default()) {
+            Ok(_) => return arguments.refuse("this is already assembly", Some("`spirea as` turns it into a binary")),
+            Err(errors) if errors[0].span.end == 0 => {
+                return arguments.refuse(&errors[0].message, errors[0].help.as_deref());
+            }
+            Err(_) => {}
+        }
     }
     // A binary that was cut within a word still shows the instructions before the cut.
     let whole = &bytes[..bytes.len() - bytes.len() % 4];

@@ -33,8 +33,13 @@ pub fn display_name(path: &Path) -> String {
 pub fn render_malformed(path: &Path, error: &spirea::Error) -> String {
     match error {
         spirea::Error::Assemble(errors) => errors.render(&display_name(path), true),
-        _ => format!("error: {}: {error}\n", spirea::printable(&display_name(path))),
+        _ => render_refusal(path, error),
     }
+}
+
+/// What is wrong with an input as a whole.
+pub fn render_refusal(path: &Path, error: impl std::fmt::Display) -> String {
+    format!("error: {}: {error}\n", spirea::printable(&display_name(path)))
 }
 
 /// A wrong call or an I/O failure, with its causes.

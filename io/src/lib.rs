@@ -9,4 +9,5 @@ pub use text::disassemble::{
     DisassembleError, DisassembleOptions, Disassembly, IdStyle, PrintedInstruction, Printer, disassemble,
     disassemble_to,
 };
+pub use text::excerpt::{Excerpt, printable};
 pub use text::hex::{HexError, decode_hex};

@@ -91,7 +91,8 @@ fn a_folder_stands_for_its_binaries_sorted_by_path() {
     }
     folder.shell("cd tree; ln -s absent broken.spv; ln -s . cycle; mkfifo pipe.spv").is_silent();
     let lines = folder.run("val --format json tree bad.spv").exits(2).json_lines();
-    let found = ["B.spv", "a.spv", "a/deep.spv/y.spv", "a/z.spv", "b.spv", "broken.spv"].map(|name| format!("tree/{name}"));
+    let found =
+        ["B.spv", "a.spv", "a/deep.spv/y.spv", "a/z.spv", "b.spv", "broken.spv"].map(|name| format!("tree/{name}"));
     assert_eq!(column(&lines[..6], "file"), json!(found));
     assert_eq!(column(&lines, "valid"), json!([true, true, true, true, true, false, false]));
     folder.run("val tree/a").exits(0).complains("2 files: 2 valid, 0 invalid\n");
@@ -122,7 +123,7 @@ fn a_dash_is_standard_input_or_output() {
     folder.pipe("val -", &words).is_silent();
     assert_eq!(folder.pipe("opt - -o -", &words).exits(0).out, words);
     assert_eq!(folder.pipe("dis", &words), folder.run("dis good.spv -o -").exits(0));
-    folder.pipe("val", broken().as_bytes()).exits(1).complains("<stdin>:43:");
+    folder.pipe("val", broken().as_bytes()).exits(1).complains("<stdin>:42:");
     assert_eq!(folder.pipe("val --format json -", &words).json()["file"], "-");
 }
 

@@ -35,7 +35,7 @@ fn each_result_has_a_declared_rule_a_message_and_a_place() {
         column(results.iter().map(|result| &result["locations"][0]), "physicalLocation"),
         json!([
             {"artifactLocation": {"uri": "bad.spv"}},
-            {"artifactLocation": {"uri": "%C3%A9%20%231.spvasm"}, "region": {"startLine": 43, "startColumn": 22}},
+            {"artifactLocation": {"uri": "%C3%A9%20%231.spvasm"}, "region": {"startLine": 42, "startColumn": 22}},
             {"artifactLocation": {"uri": "typo.spvasm"}, "region": {"startLine": 2, "startColumn": 14}},
             {"artifactLocation": {"uri": "absent.spv"}},
         ])

@@ -2,6 +2,7 @@
 
 pub mod assemble;
 pub mod disassemble;
+pub mod excerpt;
 mod float;
 pub mod hex;
 mod integer;

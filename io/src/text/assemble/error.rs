@@ -1,6 +1,7 @@
 //! Assembly errors, located and rendered.
 
 use super::mistake::Mistake;
+use crate::{Excerpt, printable};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use std::fmt;
 use std::ops::Range;
@@ -28,27 +29,6 @@ pub struct AssembleErrors {
     truncated: bool,
 }
 
-/// The part of a line that is shown with an error.
-#[derive(Clone, PartialEq, Eq, Debug)]
-struct Excerpt {
-    text: String,
-    marked: Range<usize>,
-}
-
-impl Excerpt {
-    /// The most bytes shown on each side of the mark, and within it.
-    const REACH: usize = 200;
-
-    fn new(text: &[u8], line_start: usize, span: &Range<usize>) -> Self {
-        let rest = &text[span.start..];
-        let rest = &rest[..memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()).min(2 * Self::REACH)];
-        let (marked, after) = rest.split_at(span.len().min(rest.len()).min(Self::REACH));
-        let before = &text[line_start.max(span.start.saturating_sub(Self::REACH))..span.start];
-        let [before, marked, after] = [before, marked, after].map(String::from_utf8_lossy);
-        Self { text: format!("{before}{marked}{after}"), marked: before.len()..before.len() + marked.len() }
-    }
-}
-
 impl AssembleErrors {
     /// The most errors that one run reports.
     pub const LIMIT: usize = 20;
@@ -61,7 +41,7 @@ impl AssembleErrors {
             let line_start = memchr::memrchr(b'\n', before).map_or(0, |end| end + 1);
             let line = 1 + memchr::memchr_iter(b'\n', before).count();
             let column = 1 + String::from_utf8_lossy(&before[line_start..]).chars().count();
-            let excerpt = (!matches!(mistake, Mistake::Input(..))).then(|| Excerpt::new(text, line_start, &span));
+            let excerpt = (!matches!(mistake, Mistake::Input(..))).then(|| Excerpt::new(text, span.clone()));
             (AssembleError { span, line, column, message: mistake.message(found), help: mistake.help(found) }, excerpt)
         };
         let (errors, excerpts) = mistakes.into_iter().take(Self::LIMIT).map(locate).unzip();
@@ -80,6 +60,7 @@ impl AssembleErrors {
 
     /// Each error with its line, a caret and its help, for a terminal. The text ends with a line break.
     pub fn render(&self, path: &str, color: bool) -> String {
+        let path = &printable(path);
         let renderer = if color { Renderer::styled() } else { Renderer::plain() };
         let render = |(error, excerpt): (&AssembleError, &Option<Excerpt>)| {
             let title = Level::ERROR.primary_title(&error.message);

@@ -207,12 +207,12 @@ pub fn foreign_input(text: &[u8]) -> Option<Mistake> {
         }
         _ if text.contains(&0) => ("this is binary data without SPIR-V's magic number", "check where it came from"),
         _ if has(&[" = Op", "OpCapability"]) => return None,
-        _ if has(&["#version", "gl_Position", "gl_Frag"]) => ("this seems to be GLSL source, not assembly", COMPILE),
+        _ if has(&["#version", "gl_Position", "gl_Frag"]) => ("this seems to be GLSL source, not SPIR-V", COMPILE),
         _ if has(&["SV_", "cbuffer", "[numthreads", "register("]) => {
-            ("this seems to be HLSL source, not assembly", COMPILE)
+            ("this seems to be HLSL source, not SPIR-V", COMPILE)
         }
-        _ if has(&["@vertex", "@fragment", "@compute"]) => ("this seems to be WGSL source, not assembly", COMPILE),
-        _ if has(&["void main", "kernel void"]) => ("this seems to be a program's source, not assembly", COMPILE),
+        _ if has(&["@vertex", "@fragment", "@compute"]) => ("this seems to be WGSL source, not SPIR-V", COMPILE),
+        _ if has(&["void main", "kernel void"]) => ("this seems to be a program's source, not SPIR-V", COMPILE),
         _ if has(&["07230203"]) => ("this seems to be a hex dump of a binary", "`spirea dis` turns it into assembly"),
         _ => return None,
     };
