@@ -2,6 +2,7 @@
 
 use crate::spec::{Decoration, Op};
 use crate::{Id, IdRef, Inst, InstRef, Module, Operand, Text, Type, view};
+use std::ops::Range;
 
 /// A circular list of entries, held by its last one so that appending keeps the module's order. 0 is empty.
 #[derive(Clone, Copy, Default, Debug)]
@@ -42,10 +43,13 @@ impl Annotations {
         &mut self.entries[number as usize - 1]
     }
 
-    fn append(&mut self, list: &mut List, number: u32) {
-        let first = if list.0 == 0 { number } else { std::mem::replace(&mut self.entry(list.0).next, number) };
-        self.entry(number).next = first;
-        *list = List(number);
+    /// Makes entry `number` the last of the list, and gives the entry that must follow it.
+    #[inline]
+    fn splice(&mut self, list: &mut List, number: u32) -> u32 {
+        match std::mem::replace(list, List(number)) {
+            List(0) => number,
+            List(last) => std::mem::replace(&mut self.entry(last).next, number),
+        }
     }
 
     /// Removes the first entry made by `inst`.
@@ -158,7 +162,10 @@ impl<'m> DecorationRef<'m> {
     /// The word of its first extra operand, such as an offset, a location or a built-in; 0 if it has none.
     #[inline]
     pub fn value(self) -> u32 {
-        self.parameters().next().map_or(0, Operand::word)
+        let inst = self.inst();
+        let by_member =
+            matches!(inst.opcode(), Op::MemberDecorate | Op::MemberDecorateIdEXT | Op::MemberDecorateString);
+        inst.word(if by_member { 3 } else { 2 })
     }
 }
 
@@ -247,54 +254,60 @@ impl Module {
     #[inline]
     fn list_of(&mut self, target: Id, member: u32) -> (&mut Annotations, &mut List) {
         let entry = &mut self.ids[target];
-        let slots = if entry.is_type() && member != WHOLE { self.types.member_range(entry.slot) } else { 0..0 };
-        let list = match self.types.members[slots].get_mut(member as usize) {
-            Some(member) => &mut member.annotations,
-            None => &mut entry.annotations,
-        };
-        (&mut self.annotations, list)
+        if member != WHOLE && entry.is_type() && (member as usize) < self.types.member_range(entry.slot).len() {
+            let at = self.types.member_range(entry.slot).start + member as usize;
+            return (&mut self.annotations, &mut self.types.members[at].annotations);
+        }
+        (&mut self.annotations, &mut entry.annotations)
     }
 
     /// Calls `visit` with the target, the member and the note of everything that `inst` says.
-    #[inline]
-    fn for_each_note(&mut self, inst: Inst, mut visit: impl FnMut(&mut Self, Id, u32, Note)) {
-        let data = &self.insts[inst];
-        let (opcode, start, length) = (data.opcode, data.start as usize, usize::from(data.length));
+    #[inline(always)]
+    fn for_each_note(&mut self, opcode: Op, words: Range<usize>, mut visit: impl FnMut(&mut Self, Id, u32, Note)) {
+        let (start, length) = (words.start, words.len());
         let word =
             |module: &Self, position: usize| if position < length { module.pool.words[start + position] } else { 0 };
         let (first, second, third) = (Id(word(self, 0)), word(self, 1), word(self, 2));
         // No structure has that many members, so nothing is lost by telling this index from the whole.
         let member = |index: u32| index.min(WHOLE - 1);
-        match opcode {
-            Op::Name => visit(self, first, WHOLE, Note::Name),
-            Op::MemberName => visit(self, first, member(second), Note::Name),
-            Op::ExecutionMode | Op::ExecutionModeId => visit(self, first, WHOLE, Note::Mode),
-            Op::Decorate | Op::DecorateId | Op::DecorateString => {
-                visit(self, first, WHOLE, Note::Decoration(Decoration(second)))
-            }
+        let (member, note) = match opcode {
+            Op::Name => (WHOLE, Note::Name),
+            Op::MemberName => (member(second), Note::Name),
+            Op::ExecutionMode | Op::ExecutionModeId => (WHOLE, Note::Mode),
+            Op::Decorate | Op::DecorateId | Op::DecorateString => (WHOLE, Note::Decoration(Decoration(second))),
             Op::MemberDecorate | Op::MemberDecorateIdEXT | Op::MemberDecorateString => {
-                visit(self, first, member(second), Note::Decoration(Decoration(third)));
+                (member(second), Note::Decoration(Decoration(third)))
             }
-            Op::GroupDecorate => (1..length).for_each(|at| visit(self, Id(word(self, at)), WHOLE, Note::Group(first))),
-            Op::GroupMemberDecorate => {
-                for at in (1..length).step_by(2) {
-                    visit(self, Id(word(self, at)), member(word(self, at + 1)), Note::Group(first));
+            Op::GroupDecorate | Op::GroupMemberDecorate => {
+                let by_member = opcode == Op::GroupMemberDecorate;
+                for at in (1..length).step_by(1 + usize::from(by_member)) {
+                    let member = if by_member { member(word(self, at + 1)) } else { WHOLE };
+                    visit(self, Id(word(self, at)), member, Note::Group(first));
                 }
+                return;
             }
-            _ => {}
-        }
+            _ => return,
+        };
+        visit(self, first, member, note);
     }
 
-    pub(crate) fn annotate(&mut self, inst: Inst) {
-        self.for_each_note(inst, |module, target, member, note| {
-            let (annotations, list) = module.list_of(target, member);
-            annotations.entries.push(Entry { inst, note, member, next: 0 });
-            annotations.append(list, annotations.entries.len() as u32);
-        });
+    #[inline]
+    pub(crate) fn annotate(&mut self, inst: Inst, opcode: Op, words: Range<usize>) {
+        self.for_each_note(
+            opcode,
+            words,
+            #[inline(always)]
+            |module, target, member, note| {
+                let (annotations, list) = module.list_of(target, member);
+                let number = annotations.entries.len() as u32 + 1;
+                let next = annotations.splice(list, number);
+                annotations.entries.push(Entry { inst, note, member, next });
+            },
+        );
     }
 
     pub(crate) fn unannotate(&mut self, inst: Inst) {
-        self.for_each_note(inst, |module, target, member, _| {
+        self.for_each_note(self.insts[inst].opcode, self.inst(inst).range(), |module, target, member, _| {
             let (annotations, list) = module.list_of(target, member);
             annotations.remove(list, inst);
         });
@@ -306,7 +319,7 @@ impl Module {
         while next != 0 {
             let entry = *self.annotations.entry(next);
             let (annotations, new_list) = self.list_of(target, entry.member);
-            annotations.append(new_list, next);
+            annotations.entry(next).next = annotations.splice(new_list, next);
             next = if next == list.0 { 0 } else { entry.next };
         }
     }

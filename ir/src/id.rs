@@ -41,10 +41,6 @@ impl<T: Clone + Default> IdMap<T> {
         Self { dense: vec![T::default(); length], ..Self::default() }
     }
 
-    pub(crate) fn dense_mut(&mut self) -> &mut [T] {
-        &mut self.dense
-    }
-
     pub(crate) fn dense_len(&self) -> usize {
         self.dense.len()
     }

@@ -49,7 +49,7 @@ impl<'m> InstRef<'m> {
     }
 
     #[inline]
-    fn range(self) -> std::ops::Range<usize> {
+    pub(crate) fn range(self) -> std::ops::Range<usize> {
         self.data.start as usize..self.data.start as usize + usize::from(self.data.length)
     }
 
@@ -74,17 +74,15 @@ impl<'m> InstRef<'m> {
     /// The position of the first word after the result type and the result.
     #[inline]
     pub fn first_input(self) -> usize {
-        match self.tags().first().map(|tag| tag.kind) {
-            Some(OperandKind::IdResultType) => 2,
-            Some(OperandKind::IdResult) => 1,
-            _ => 0,
-        }
+        // Without operands, this is the tag of the next instruction's first word.
+        let kind = self.module.pool.tags[self.data.start as usize].kind;
+        usize::from(kind == OperandKind::IdResultType) * 2 + usize::from(kind == OperandKind::IdResult)
     }
 
     /// The words after the result type and the result.
     #[inline]
     pub fn input_words(self) -> &'m [u32] {
-        &self.words()[self.first_input()..]
+        self.words().get(self.first_input()..).unwrap_or_default()
     }
 
     /// The word at a position, or 0 past the end.
@@ -146,13 +144,14 @@ impl<'m> InstRef<'m> {
     /// Its result type operand.
     #[inline]
     pub fn result_type(self) -> Option<IdRef<'m>> {
-        (self.first_input() == 2).then(|| self.id_at(0))
+        let first = Operand { module: self.module, at: self.data.start };
+        (first.kind() == OperandKind::IdResultType).then(|| first.id())
     }
 
     /// The type of its result; no type if it has none.
-    #[inline]
+    #[inline(always)]
     pub fn ty(self) -> Type<'m> {
-        self.result_type().map_or(Type::in_slot(self.module, 0), IdRef::as_type)
+        Type::in_slot(self.module, self.result_type().map_or(0, |ty| ty.entry().type_slot()))
     }
 
     /// For an extended instruction, its set and its number there.

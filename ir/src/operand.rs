@@ -286,8 +286,13 @@ impl<'m, E: Enumerant> WithParameters<'m, E> {
         if self.value.word() & bit.word() == 0 {
             return None;
         }
-        let lower = E::KIND.values_in(self.value.word() & (bit.word() - 1));
-        let skipped = lower.filter_map(|value| E::KIND.enumerant(value)).map(|row| row.parameters.len()).sum();
+        let lower = self.value.word() & (bit.word() - 1);
+        if lower == 0 {
+            // A mask is one word, so its first parameter is the next.
+            return self.operand.map(|mask| Operand { at: mask.at + 1, ..mask }).filter(|next| next.is_parameter());
+        }
+        let skipped =
+            E::KIND.values_in(lower).filter_map(|value| E::KIND.enumerant(value)).map(|row| row.parameters.len()).sum();
         self.parameters().nth(skipped)
     }
 }

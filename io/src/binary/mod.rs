@@ -47,13 +47,8 @@ pub fn read_words(words: &[u32]) -> Result<Module, ReadError> {
 
 /// Lifts the words that follow a header. They are in the host's byte order.
 pub fn lift(header: Header, body: Vec<u32>) -> Result<Module, ReadError> {
-    let end = HEADER_WORDS + body.len();
-    let mut loader = Loader::new(header, body);
-    while let rest @ [_, ..] = loader.remaining() {
-        stream::frame(rest, end - rest.len())?;
-        loader.lift();
-    }
-    Ok(loader.finish())
+    let length = body.len();
+    Loader::new(header, body).lift().map_err(|(at, first)| stream::misframed(first, length - at, HEADER_WORDS + at))
 }
 
 /// The header, and the words after it in the host's byte order.

@@ -6,15 +6,12 @@ use spirea_ir::spec::{ExtSet, HEADER_WORDS, Op, OperandKind};
 use spirea_ir::{Header, Id, IdMap, Text};
 use std::borrow::Cow;
 
-/// The words of the instruction that `rest` starts with. `offset` is its place in the binary.
-#[inline]
-pub(super) fn frame(rest: &[u32], offset: usize) -> Result<&[u32], ReadError> {
-    let (opcode, claimed) = (Op(rest[0] as u16), (rest[0] >> 16) as usize);
-    match rest.get(..claimed) {
-        Some([]) => Err(ReadError::new(offset, ReadErrorKind::ZeroWordCount(opcode))),
-        Some(words) => Ok(words),
-        None => Err(ReadError::new(offset, ReadErrorKind::Truncated { opcode, claimed, left: rest.len() })),
-    }
+/// Why no instruction starts with `first`, which is at `offset` and one of `left` words.
+#[cold]
+pub(super) fn misframed(first: u32, left: usize, offset: usize) -> ReadError {
+    let (opcode, claimed) = (Op(first as u16), (first >> 16) as usize);
+    let truncated = ReadErrorKind::Truncated { opcode, claimed, left };
+    ReadError::new(offset, if claimed == 0 { ReadErrorKind::ZeroWordCount(opcode) } else { truncated })
 }
 
 /// A binary's instructions, each with its operand kinds.
@@ -112,7 +109,7 @@ impl<'a> Stream<'a> {
     pub fn next_instruction(&mut self) -> Result<Option<RawInstruction<'_>>, ReadError> {
         let rest @ [first, ..] = &self.body[self.at..] else { return Ok(None) };
         let (offset, opcode) = (HEADER_WORDS + self.at, Op(*first as u16));
-        let words = &frame(rest, offset)?[1..];
+        let words = rest.get(1..(first >> 16) as usize).ok_or_else(|| misframed(*first, rest.len(), offset))?;
         self.at += 1 + words.len();
         if self.tags.len() < words.len() + SPARE_TAGS {
             self.tags.resize((words.len() + SPARE_TAGS).next_power_of_two().max(64), Tag::OPAQUE);

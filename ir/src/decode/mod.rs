@@ -3,11 +3,11 @@
 mod template;
 
 pub use template::SPARE_TAGS;
+pub(crate) use template::Template;
 
 use crate::Id;
 use crate::spec::{Category, ExtSet, InstructionInfo, Op, OperandInfo, OperandKind, Quantity};
 use std::fmt;
-use template::Template;
 
 /// What one word of an instruction is.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

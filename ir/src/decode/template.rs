@@ -13,7 +13,7 @@ const VALUES: u32 = 63;
 
 /// An opcode's operands, for as long as each has one word and at most one is an enumerant.
 #[derive(Clone, Copy)]
-pub(super) struct Template {
+pub(crate) struct Template {
     pub tags: [Tag; SPARE_TAGS],
     /// A bit for each value of the enumerant that brings no parameter.
     bare: u64,
@@ -24,6 +24,8 @@ pub(super) struct Template {
     enumerant_at: u8,
     /// Where a last operand that is a string starts.
     pub text_at: u8,
+    /// How many words the result type and the result take.
+    pub results: u8,
 }
 
 const NOWHERE: u8 = u8::MAX;
@@ -46,6 +48,7 @@ impl Template {
         lengths: 0,
         enumerant_at: NOWHERE,
         text_at: NOWHERE,
+        results: 0,
     };
 
     /// Opcode 9 is unassigned, so its template fits nothing.
@@ -57,11 +60,13 @@ impl Template {
     /// Whether the tags are right for these words.
     #[inline]
     pub fn fits(&self, words: &[u32]) -> bool {
-        let complete = u32::from(self.lengths) >> words.len().min(16) & 1 != 0;
+        if words.len() > SPARE_TAGS {
+            return false;
+        }
+        let complete = self.lengths >> words.len() & 1 != 0;
         let Some(&value) = words.get(usize::from(self.enumerant_at)) else { return complete };
-        let bit = 1 << value.min(VALUES);
-        complete & (self.bare & bit != 0)
-            | (self.with_literal & bit != 0) & (words.len() == usize::from(self.enumerant_at) + 2)
+        let with_literal = if words.len() == usize::from(self.enumerant_at) + 2 { self.with_literal } else { 0 };
+        value < VALUES && (with_literal | if complete { self.bare } else { 0 }) >> value & 1 != 0
     }
 
     const fn of(operands: &[OperandInfo]) -> Self {
@@ -90,6 +95,7 @@ impl Template {
             if !kind.enumerants().is_empty() {
                 template.note_enumerant(kind, at, index + 1 == operands.len());
             }
+            template.results += matches!(kind, OperandKind::IdResultType | OperandKind::IdResult) as u8;
             at += words;
             index += !matches!(quantity, Quantity::Many) as usize;
         }

@@ -37,11 +37,8 @@ impl Module {
             return Ok(std::mem::replace(&mut self.header.bound, bound) != bound);
         }
 
-        let mut loader = Loader::new(Header { bound, ..self.header }, words);
-        while !loader.remaining().is_empty() {
-            loader.lift();
-        }
-        let mut compacted = loader.finish();
+        let mut compacted =
+            Loader::new(Header { bound, ..self.header }, words).lift().expect("the words came from whole instructions");
         for (&old, new) in old_ids.iter().zip(1..) {
             if let Some(spelling) = self.id(old).spelling() {
                 compacted.set_spelling(Id(new), spelling);

@@ -2,7 +2,7 @@
 
 use crate::decode::{self, Context, Tag};
 use crate::id::{IdEntry, Sort};
-use crate::spec::{ExtSet, Op, OperandKind, Section};
+use crate::spec::{ExtSet, Op, OpcodeTable, OperandKind, Section};
 use crate::types::Types;
 use crate::{Class, Fault, Id, IdMap, Inst, Module, Text};
 
@@ -55,7 +55,7 @@ impl Module {
         }
         self.define(inst, opcode, start)?;
         if is_indexed(opcode) {
-            self.index(inst, opcode);
+            self.index(inst, opcode, opcode.section(), start..end);
         }
         Ok(())
     }
@@ -63,29 +63,18 @@ impl Module {
     /// Notes the result of a decoded instruction, if it has one. An id stays with its first definition.
     #[inline(always)]
     pub(super) fn define(&mut self, inst: Inst, opcode: Op, start: usize) -> Result<(), Fault> {
-        let (id, slot) = match (self.pool.tags[start].kind, self.pool.words.get(start..).unwrap_or_default()) {
-            (OperandKind::IdResultType, &[ty, id, ..]) if self.pool.tags[start + 1].kind == OperandKind::IdResult => {
-                (Id(id), Some(self.ids[Id(ty)].type_slot()))
-            }
-            // A type keeps the slot that a forward declaration or an earlier form of it had.
-            (OperandKind::IdResult, &[id, ..]) => (Id(id), (!opcode.is_type()).then_some(0)),
+        let results = match (self.pool.tags[start].kind, self.pool.tags[start + 1].kind) {
+            (OperandKind::IdResultType, OperandKind::IdResult) => 2,
+            (OperandKind::IdResult, _) => 1,
             _ => return Ok(()),
         };
-        let entry = &mut self.ids[id];
-        if id.0 == 0 || entry.definition.is_some() {
-            return Err(if id.0 == 0 { Fault::ZeroResult } else { Fault::Redefinition(id) });
-        }
-        (entry.definition, entry.opcode) = (Some(inst), opcode);
-        if let Some(slot) = slot {
-            (entry.slot, entry.sort) = (slot, Sort::Other);
-        }
-        Ok(())
+        define(&mut self.ids, inst, opcode, &self.pool.words[start..start + results])
     }
 
     #[inline]
-    pub(super) fn index(&mut self, inst: Inst, opcode: Op) {
-        match opcode.section() {
-            Section::Names | Section::Annotations | Section::ExecutionModes => self.annotate(inst),
+    pub(super) fn index(&mut self, inst: Inst, opcode: Op, section: Section, words: std::ops::Range<usize>) {
+        match section {
+            Section::Names | Section::Annotations | Section::ExecutionModes => self.annotate(inst, opcode, words),
             Section::Imports => {
                 let words = self.inst(inst).words();
                 if let Some((&id, name)) = words.split_first() {
@@ -128,19 +117,33 @@ impl Module {
 /// Whether an index holds something derived from instructions with this opcode.
 #[inline]
 pub(crate) const fn is_indexed(opcode: Op) -> bool {
-    static INDEXED: [bool; Op::COUNT] = {
-        let mut indexed = [false; Op::COUNT];
-        let mut row = 0;
-        while row < Op::COUNT {
-            let opcode = Op(Op::all()[row].opcode as u16);
-            indexed[row] = match opcode.section() {
-                Section::Globals => opcode.is_type() || matches!(opcode, Op::TypeForwardPointer),
-                Section::Sources | Section::Processes | Section::Functions => false,
-                _ => true,
-            };
-            row += 1;
+    const fn feeds_an_index(opcode: Op) -> bool {
+        match opcode.section() {
+            Section::Globals => opcode.is_type() || matches!(opcode, Op::TypeForwardPointer),
+            Section::Sources | Section::Processes | Section::Functions => false,
+            _ => true,
         }
-        indexed
+    }
+    static INDEXED: OpcodeTable<bool> = crate::opcode_table!(feeds_an_index);
+    *INDEXED.get(opcode)
+}
+
+/// Notes the definition of the last of `results`, which may follow its type.
+#[inline(always)]
+pub(super) fn define(ids: &mut IdMap<IdEntry>, inst: Inst, opcode: Op, results: &[u32]) -> Result<(), Fault> {
+    let (id, slot) = match *results {
+        [ty, id] => (Id(id), Some(ids[Id(ty)].type_slot())),
+        // A type keeps the slot that a forward declaration or an earlier form of it had.
+        [id] => (Id(id), (!opcode.is_type()).then_some(0)),
+        _ => return Ok(()),
     };
-    matches!(opcode.row(), Some(row) if INDEXED[row])
+    let entry = &mut ids[id];
+    if id.0 == 0 || entry.definition.is_some() {
+        return Err(if id.0 == 0 { Fault::ZeroResult } else { Fault::Redefinition(id) });
+    }
+    (entry.definition, entry.opcode) = (Some(inst), opcode);
+    if let Some(slot) = slot {
+        (entry.slot, entry.sort) = (slot, Sort::Other);
+    }
+    Ok(())
 }

@@ -1,15 +1,16 @@
 //! Lifts a sequence of encoded instructions into a module.
 
+use super::index::define;
 use super::{BlockData, Facts, FunctionData, InstData, Parent, Pool, is_indexed};
 use crate::annotations::Annotations;
-use crate::spec::{Op, Section};
-use crate::{Header, Id, IdMap, Inst, Module};
+use crate::decode::{SPARE_TAGS, Tag, Template};
+use crate::spec::{Op, OpcodeTable, Section};
+use crate::{Header, IdMap, Inst, Module};
 use slotmap::{KeyData, SlotMap};
 
 /// Builds a [`Module`] over the words of its instructions. Readers of binaries and of text end here.
 pub struct Loader {
     module: Module,
-    at: usize,
     parent: Parent,
     section: Section,
 }
@@ -38,54 +39,82 @@ impl Loader {
             spellings: IdMap::default(),
             pool: Pool::new(words),
         };
-        Self { module, at: 0, parent: Parent::Module, section: Section::Capabilities }
+        Self { module, parent: Parent::Module, section: Section::Capabilities }
     }
 
-    /// The words that have not been lifted yet.
-    #[inline]
-    pub fn remaining(&self) -> &[u32] {
-        &self.module.pool.words[self.at..]
-    }
-
-    /// Lifts the next instruction. One that cannot be decoded is kept, and listed by [`Module::faults`].
+    /// Lifts every instruction. One that cannot be decoded is kept, and listed by [`Module::faults`].
     ///
-    /// # Panics
-    /// If its word count is 0 or runs past the end: the caller checks the framing.
-    #[inline(always)]
-    pub fn lift(&mut self) -> Inst {
-        let module = &mut self.module;
-        let first = module.pool.words[self.at];
-        let (opcode, start) = (Op(first as u16), self.at + 1);
-        let length = ((first >> 16) as u16).checked_sub(1).expect("an instruction has at least one word");
-        self.at = start + usize::from(length);
-
-        if let Err(fault) = module.decode(opcode, start, self.at) {
-            module.faults.push((handle_of(module.insts.len() + 1), fault));
+    /// # Errors
+    /// The place and the value of a word that cannot start an instruction, since its count is 0 or runs past the end.
+    pub fn lift(mut self) -> Result<Module, (usize, u32)> {
+        let mut at = 0;
+        loop {
+            if self.parent != Parent::Module {
+                at = self.lift_plain(at);
+            }
+            let Some(&first) = self.module.pool.words.get(at) else { return Ok(self.finish()) };
+            let end = at + (first >> 16) as usize;
+            if end == at || end > self.module.pool.words.len() {
+                return Err((at, first));
+            }
+            self.lift_one(Op(first as u16), at + 1, end);
+            at = end;
         }
-        // The arena fills its slots in order, so the neighbours' handles are known beforehand.
-        let number = module.insts.len() + 1;
-        let (previous, next) = (module.last, Some(handle_of(number + 1)));
-        let inst =
-            module.insts.insert(InstData { start: start as u32, length, opcode, previous, next, parent: self.parent });
-        debug_assert_eq!(inst, handle_of(number));
-        module.last = Some(inst);
-        module.pool.set_first_owner(start, inst);
+    }
 
-        let step = Step::of(opcode);
-        match module.define(inst, opcode, start) {
-            Ok(()) if step.is_indexed => module.index(inst, opcode),
-            Err(fault) if module.faults.last().is_none_or(|last| last.0 != inst) => module.faults.push((inst, fault)),
-            _ => {}
+    /// Lifts instructions in a function for as long as they fit their templates and concern no index or block. Most
+    /// do, and with nothing else to call the arrays stay in registers.
+    #[inline(never)]
+    fn lift_plain(&mut self, mut at: usize) -> usize {
+        let (parent, Module { pool, insts, ids, .. }) = (self.parent, &mut self.module);
+        let (words, tags, links) = pool.parts();
+        while let Some([first, operands @ ..]) = words.get(at..).and_then(<[u32]>::first_chunk::<{ SPARE_TAGS + 1 }>) {
+            let (opcode, length) = (Op(*first as u16), ((first >> 16) as usize).wrapping_sub(1));
+            let template = Template::for_opcode(opcode);
+            let Some(operands) =
+                operands.get(..length).filter(|operands| STEPS.get(opcode).is_plain && template.fits(operands))
+            else {
+                break;
+            };
+            let defined = match (template.results, operands) {
+                (2, [ty, id, ..]) => define(ids, handle_of(insts.len() + 1), opcode, &[*ty, *id]),
+                (0, _) => Ok(()),
+                _ => break,
+            };
+            if defined.is_err() {
+                break;
+            }
+            let tags = &mut tags[at..at + SPARE_TAGS + 2];
+            tags[1..=SPARE_TAGS].copy_from_slice(&template.tags);
+            tags[1 + length] = Tag::OPAQUE;
+            links[at] = append(insts, opcode, at + 1, length, parent);
+            at += 1 + length;
+        }
+        at
+    }
+
+    #[inline(always)]
+    fn lift_one(&mut self, opcode: Op, start: usize, end: usize) {
+        let module = &mut self.module;
+        let decoded = module.decode(opcode, start, end);
+        let slot = append(&mut module.insts, opcode, start, end - start, self.parent);
+        module.pool.parts().2[start - 1] = slot;
+        let (inst, step) = (handle_of(slot as usize), *STEPS.get(opcode));
+        let defined = module.define(inst, opcode, start);
+        if step.is_indexed && defined.is_ok() {
+            module.index(inst, opcode, step.section, start..end);
+        }
+        if let Err(fault) = decoded.and(defined) {
+            module.faults.push((inst, fault));
         }
         if step.nests {
-            self.nest(inst, opcode, previous);
+            self.nest(inst, opcode, (slot > 1).then(|| handle_of(slot as usize - 1)));
         } else if self.parent == Parent::Module {
             self.section = self.section.max(step.section);
             if let Some(end) = module.section_ends.get_mut(self.section as usize) {
                 *end = Some(inst);
             }
         }
-        inst
     }
 
     /// Opens and closes blocks and functions. In an invalid module, whatever opens one closes the one before.
@@ -110,7 +139,7 @@ impl Loader {
             (Op::Label, _) => {
                 self.close_block(previous);
                 let Parent::Function(function) = self.parent else { return };
-                let id = self.module.inst(inst).result().map_or(Id(0), |result| result.id());
+                let id = self.module.inst(inst).id();
                 let numbered = &mut self.module.functions[function].numbered;
                 let block =
                     self.module.blocks.insert(BlockData { id, label: inst, last: inst, function, number: *numbered });
@@ -143,17 +172,28 @@ impl Loader {
         }
     }
 
-    /// The module of the instructions lifted so far.
-    pub fn finish(mut self) -> Module {
-        self.close_function(self.module.last);
+    pub(super) fn finish(mut self) -> Module {
+        let last = (!self.module.insts.is_empty()).then(|| handle_of(self.module.insts.len()));
+        self.close_function(last);
         let module = &mut self.module;
-        if let Some(last) = module.last {
-            (module.first, module.insts[last].next) = (Some(handle_of(1)), None);
+        if let Some(last) = last {
+            (module.first, module.last) = (Some(handle_of(1)), Some(last));
+            module.insts[handle_of(1)].previous = None;
+            module.insts[last].next = None;
         }
-        module.pool.truncate(self.at);
         module.pool.link_all(&mut module.ids);
         self.module
     }
+}
+
+/// Adds an instruction, and gives its slot. The arena fills its slots in order, so the neighbours are known already.
+#[inline(always)]
+fn append(insts: &mut SlotMap<Inst, InstData>, opcode: Op, start: usize, length: usize, parent: Parent) -> u32 {
+    let slot = insts.len() + 1;
+    let (previous, next) = (Some(handle_of(slot - 1)), Some(handle_of(slot + 1)));
+    let inst = insts.insert(InstData { start: start as u32, length: length as u16, opcode, previous, next, parent });
+    debug_assert_eq!(inst, handle_of(slot));
+    slot as u32
 }
 
 /// Whether the opcode opens or closes a function, or opens a block.
@@ -174,29 +214,14 @@ fn handle_of(slot: usize) -> Inst {
 struct Step {
     is_indexed: bool,
     nests: bool,
+    /// Neither of those.
+    is_plain: bool,
     section: Section,
 }
 
-impl Step {
-    #[inline]
-    fn of(opcode: Op) -> Self {
-        static COMMON: [Step; 512] = {
-            let (mut steps, mut opcode) = ([Step::new(Op::Nop); _], 0);
-            while opcode < steps.len() {
-                steps[opcode] = Step::new(Op(opcode as u16));
-                opcode += 1;
-            }
-            steps
-        };
-        COMMON.get(usize::from(opcode.0)).copied().unwrap_or_else(|| Self::new(opcode))
-    }
+static STEPS: OpcodeTable<Step> = crate::opcode_table!(step);
 
-    #[inline(never)]
-    const fn new(opcode: Op) -> Self {
-        Self {
-            is_indexed: is_indexed(opcode),
-            nests: opcode.is_terminator() || is_structural(opcode),
-            section: opcode.section(),
-        }
-    }
+const fn step(opcode: Op) -> Step {
+    let (is_indexed, nests) = (is_indexed(opcode), opcode.is_terminator() || is_structural(opcode));
+    Step { is_indexed, nests, is_plain: !is_indexed && !nests, section: opcode.section() }
 }

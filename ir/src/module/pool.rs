@@ -20,32 +20,32 @@ pub(crate) struct Pool {
 
 impl Pool {
     pub fn new(words: Vec<u32>) -> Self {
-        let room = words.len() + SPARE_TAGS + 1;
+        let room = words.len() + SPARE_TAGS + 2;
         Self { tags: vec![Tag::OPAQUE; room], next: vec![0; room], previous: Vec::new(), words }
     }
 
     /// Chains every use in a pool that has no links yet.
     pub fn link_all(&mut self, ids: &mut IdMap<IdEntry>) {
-        let count = self.words.len();
-        let (words, tags, next) = (&self.words[..count], &self.tags[..count], &mut self.next[..count]);
-        let mut elsewhere = Vec::new();
-        let dense = ids.dense_mut();
-        for at in (0..count).rev() {
-            // Which words are ids is too irregular to branch on, so the others pass through the entry of id 0.
-            let (word, is_use) = (words[at], tags[at].kind.is_id_use());
-            let id = std::hint::select_unpredictable(is_use, word, 0);
-            match dense.get_mut(id as usize).filter(|_| id != u32::from(!is_use)) {
-                Some(entry) => {
-                    let following = std::mem::replace(&mut entry.first_use, at as u32);
-                    next[at] = std::hint::select_unpredictable(is_use, following, next[at]);
-                }
-                None => elsewhere.push(at),
+        const CHUNK: usize = 256;
+        let mut uses = [0u8; CHUNK];
+        for start in (0..self.words.len()).step_by(CHUNK).rev() {
+            // Which words are ids is too irregular to branch on, so their places are gathered first.
+            let mut count = 0;
+            for (offset, tag) in self.tags[start..self.words.len().min(start + CHUNK)].iter().enumerate() {
+                uses[count % CHUNK] = offset as u8;
+                count += usize::from(tag.kind.is_id_use());
+            }
+            let (words, next) = (&self.words[start..], &mut self.next[start..self.words.len()]);
+            for offset in uses[..count].iter().rev().map(|&offset| usize::from(offset)) {
+                next[offset] = std::mem::replace(&mut ids[Id(words[offset])].first_use, (start + offset) as u32);
             }
         }
-        ids[Id(0)].first_use = 0;
-        for at in elsewhere {
-            next[at] = std::mem::replace(&mut ids[Id(words[at])].first_use, at as u32);
-        }
+    }
+
+    /// The words, their tags, and their forward links. That of an instruction's first word is its slot.
+    #[inline]
+    pub fn parts(&mut self) -> (&[u32], &mut [Tag], &mut [u32]) {
+        (&self.words, &mut self.tags, &mut self.next)
     }
 
     #[inline]
@@ -98,15 +98,9 @@ impl Pool {
         self.words.truncate(length);
     }
 
-    /// Notes the handle of an instruction that was read. Its slot has had no other, so its version is 1.
-    #[inline]
-    pub fn set_first_owner(&mut self, start: usize, inst: Inst) {
-        self.next[start - 1] = inst.data().as_ffi() as u32;
-    }
-
     #[inline]
     pub fn set_owner(&mut self, start: usize, inst: Inst) {
-        self.set_first_owner(start, inst);
+        self.next[start - 1] = inst.data().as_ffi() as u32;
         self.previous[start - 1] = (inst.data().as_ffi() >> 32) as u32;
     }
 

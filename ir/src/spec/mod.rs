@@ -12,7 +12,7 @@ mod opcode;
 pub use env::{Api, TargetEnv, UnknownTargetEnv, Version};
 pub use generated::*;
 pub use info::{Availability, Category, Enumerant, EnumerantInfo, ExtOp, InstructionInfo, OperandInfo, Quantity};
-pub use opcode::Section;
+pub use opcode::{OpcodeTable, Section};
 
 pub(crate) use info::Shape;
 

@@ -79,18 +79,13 @@ impl Op {
     /// Whether the result is a type.
     #[inline]
     pub const fn is_type(self) -> bool {
-        static IS_TYPE: [bool; Op::COUNT] = {
-            let mut is_type = [false; Op::COUNT];
-            let mut row = 0;
-            while row < Op::COUNT {
-                let info = &INSTRUCTIONS[row];
-                let named_so = matches!(info.name.as_bytes(), [b'O', b'p', b'T', b'y', b'p', b'e', ..]);
-                is_type[row] = named_so && info.has_result();
-                row += 1;
-            }
-            is_type
-        };
-        matches!(self.row(), Some(row) if IS_TYPE[row])
+        const fn is_named_so(opcode: Op) -> bool {
+            let Some(row) = opcode.row() else { return false };
+            matches!(INSTRUCTIONS[row].name.as_bytes(), [b'O', b'p', b'T', b'y', b'p', b'e', ..])
+                && INSTRUCTIONS[row].has_result()
+        }
+        static IS_TYPE: OpcodeTable<bool> = crate::opcode_table!(is_named_so);
+        *IS_TYPE.get(self)
     }
 
     /// Whether the result is a constant, specializable or not.
@@ -209,4 +204,66 @@ impl Op {
             _ => Section::Globals,
         }
     }
+}
+
+/// A value for every opcode, worked out at compile time by [`opcode_table!`](crate::opcode_table).
+///
+/// The original opcodes index it directly. Those of extensions go through [`Op::row`].
+pub struct OpcodeTable<T>(pub [T; Op::SLOTS]);
+
+impl Op {
+    /// The original opcodes end below this, and those of extensions start far above.
+    const DIRECT: usize = 512;
+    const FIRST_EXTENSION_ROW: usize = {
+        let mut row = 0;
+        while (INSTRUCTIONS[row].opcode as usize) < Self::DIRECT {
+            row += 1;
+        }
+        row
+    };
+
+    /// The length of an [`OpcodeTable`].
+    pub const SLOTS: usize = Self::DIRECT + Self::COUNT - Self::FIRST_EXTENSION_ROW;
+
+    /// Its place in an [`OpcodeTable`]. Unknown opcodes above the original ones share that of an unassigned one.
+    #[inline]
+    pub const fn slot(self) -> usize {
+        if (self.0 as usize) < Self::DIRECT {
+            return self.0 as usize;
+        }
+        match self.row() {
+            Some(row) => Self::DIRECT + row - Self::FIRST_EXTENSION_ROW,
+            None => Self::DIRECT - 1,
+        }
+    }
+
+    /// The opcode that has this [`Op::slot`].
+    pub const fn in_slot(slot: usize) -> Self {
+        Self(if slot < Self::DIRECT {
+            slot as u16
+        } else {
+            INSTRUCTIONS[slot - Self::DIRECT + Self::FIRST_EXTENSION_ROW].opcode as u16
+        })
+    }
+}
+
+impl<T> OpcodeTable<T> {
+    /// The value for an opcode.
+    #[inline]
+    pub const fn get(&self, opcode: Op) -> &T {
+        if (opcode.0 as usize) < Op::DIRECT { &self.0[opcode.0 as usize] } else { &self.0[opcode.slot()] }
+    }
+}
+
+/// Makes an [`OpcodeTable`](crate::spec::OpcodeTable) from a `const fn(Op) -> T`.
+#[macro_export]
+macro_rules! opcode_table {
+    ($compute:path) => {{
+        let (mut values, mut slot) = ([$compute($crate::spec::Op::Nop); $crate::spec::Op::SLOTS], 0);
+        while slot < values.len() {
+            values[slot] = $compute($crate::spec::Op::in_slot(slot));
+            slot += 1;
+        }
+        $crate::spec::OpcodeTable(values)
+    }};
 }

@@ -3,7 +3,7 @@
 use super::{Check, Context, FunctionCheck, ModuleCheck, Phase};
 use crate::rules::GROUPS;
 use spirea_ir::InstRef;
-use spirea_ir::spec::Op;
+use spirea_ir::spec::{Op, OpcodeTable};
 use spirea_ir::view::View;
 
 type Run = for<'m> fn(&Context<'m>, InstRef<'m>) -> Check;
@@ -69,7 +69,7 @@ macro_rules! table {
 macro_rules! handlers {
     (|$key:ident, $item:ident| $body:expr) => {
         each_family!(family => each!(handler in family.on_instruction => each!(opcode in handler.opcodes => {
-            let ($key, $item) = (opcode.row().expect("a named opcode has a row"), handler.run);
+            let ($key, $item) = (opcode.slot(), handler.run);
             $body
         })))
     };
@@ -93,14 +93,36 @@ macro_rules! functions {
     };
 }
 
-table!(OPCODE_STARTS, HANDLERS: [Run; Op::COUNT] = |_, _| Ok(()), handlers);
+table!(OPCODE_STARTS, HANDLERS: [Run; Op::SLOTS] = |_, _| Ok(()), handlers);
 table!(PHASE_STARTS, MODULE_CHECKS: [ModuleCheck; Phase::EntryPoints as usize + 1] = |_| (), phases);
 table!(FUNCTION_STARTS, FUNCTION_CHECKS: [FunctionCheck; 1] = |_, _| (), functions);
 
-#[inline]
-pub(super) fn check<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
-    let Some(row) = inst.opcode().row() else { return Ok(()) };
-    HANDLERS[OPCODE_STARTS[row].into()..OPCODE_STARTS[row + 1].into()].iter().try_for_each(|run| run(cx, inst))
+/// The checks on one opcode.
+#[derive(Clone, Copy)]
+pub(super) struct Checks {
+    start: u16,
+    count: u8,
+    /// Whether it declares a type or a constant.
+    pub is_declaration: bool,
+}
+
+impl Checks {
+    #[inline]
+    pub fn of(opcode: Op) -> Self {
+        const fn checks(opcode: Op) -> Checks {
+            let (start, end) = (OPCODE_STARTS[opcode.slot()], OPCODE_STARTS[opcode.slot() + 1]);
+            let is_declaration = opcode.is_type() || opcode.is_constant() || matches!(opcode, Op::TypeForwardPointer);
+            Checks { start, count: (end - start) as u8, is_declaration }
+        }
+        static CHECKS: OpcodeTable<Checks> = spirea_ir::opcode_table!(checks);
+        *CHECKS.get(opcode)
+    }
+
+    #[inline]
+    pub fn run<'m>(self, cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+        let start = usize::from(self.start);
+        HANDLERS[start..start + usize::from(self.count)].iter().try_for_each(|run| run(cx, inst))
+    }
 }
 
 pub(super) fn module_checks(phase: Phase) -> impl Iterator<Item = &'static ModuleCheck> {

@@ -10,9 +10,10 @@ pub(crate) use stages::{Limit, Stages};
 
 use crate::rules::GROUPS;
 use crate::{Diagnostic, Options, Report, Rule};
+use dispatch::Checks;
 use spirea_ir::analysis::{Cfg, Dominators, Edges};
-use spirea_ir::spec::Section;
-use spirea_ir::{FunctionRef, InstRef, Module};
+use spirea_ir::spec::{Op, Section};
+use spirea_ir::{FunctionRef, Module};
 
 /// The outcome of checking one thing: its first error, if it has one.
 pub(crate) type Check<T = ()> = Result<T, Box<Diagnostic>>;
@@ -28,7 +29,7 @@ pub(crate) struct Family {
     /// Runs on each instruction with one of the opcodes: on types and constants in [`Phase::Declarations`], and on
     /// all others in [`Phase::Instructions`]. An instruction's first error is its only one.
     pub on_instruction: &'static [Handler],
-    /// Runs on each function that has blocks, after its instructions.
+    /// Runs on each function after its instructions, unless it has no blocks, or is one valid block that does not branch.
     pub on_function: Option<FunctionCheck>,
 }
 
@@ -80,14 +81,12 @@ pub fn validate(module: &Module, options: &Options) -> Report {
     cx.into_report()
 }
 
-fn is_declaration(inst: InstRef<'_>) -> bool {
-    let opcode = inst.opcode();
-    opcode.is_type() || opcode.is_constant() || opcode == spirea_ir::spec::Op::TypeForwardPointer
-}
-
 fn check_declarations(cx: &Context<'_>) {
-    for inst in cx.module.section(Section::Globals).filter(|&inst| is_declaration(inst)) {
-        if let Err(error) = dispatch::check(cx, inst) {
+    for inst in cx.module.section(Section::Globals) {
+        let checks = Checks::of(inst.opcode());
+        if checks.is_declaration
+            && let Err(error) = checks.run(cx, inst)
+        {
             cx.halt();
             cx.report_at(inst, error);
         }
@@ -95,25 +94,30 @@ fn check_declarations(cx: &Context<'_>) {
 }
 
 fn check_instructions(cx: &Context<'_>) {
-    let mut flow: Option<Flow<'_>> = None;
+    let mut flow = None;
     for inst in cx.module.instructions() {
-        if inst.is_global() && is_declaration(inst) {
+        let checks = Checks::of(inst.opcode());
+        if checks.is_declaration && inst.is_global() {
             continue;
         }
-        if let Err(error) = dispatch::check(cx, inst) {
+        if let Err(error) = checks.run(cx, inst) {
             cx.report_at(inst, error);
         }
-        if inst.opcode() == spirea_ir::spec::Op::FunctionEnd
-            && let Some(function) = inst.function().filter(|function| function.block_bound() > 0)
-        {
-            let flow =
-                flow.get_or_insert_with(|| Flow { function, cfg: Cfg::default(), dominators: Dominators::default() });
-            flow.function = function;
-            flow.cfg.rebuild(function, Edges::Branches);
-            flow.dominators.rebuild(&flow.cfg);
-            if !flow.cfg.is_empty() {
-                dispatch::function_checks().for_each(|check| check(cx, flow));
-            }
+        if inst.opcode() == Op::FunctionEnd {
+            inst.function().into_iter().for_each(|function| check_flow(cx, function, &mut flow));
         }
     }
+}
+
+#[inline(never)]
+fn check_flow<'m>(cx: &Context<'m>, function: FunctionRef<'m>, flow: &mut Option<Flow<'m>>) {
+    let Some(entry) = function.entry() else { return };
+    if function.block_bound() == 1 && !entry.last().opcode().is_branch() && !cx.has_errors() {
+        return;
+    }
+    let flow = flow.get_or_insert_with(|| Flow { function, cfg: Cfg::default(), dominators: Dominators::default() });
+    flow.function = function;
+    flow.cfg.rebuild(function, Edges::Branches);
+    flow.dominators.rebuild(&flow.cfg);
+    dispatch::function_checks().for_each(|check| check(cx, flow));
 }

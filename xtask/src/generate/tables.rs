@@ -35,7 +35,10 @@ pub fn sets(grammar: &Grammar) -> String {
 
 pub fn operands(grammar: &Grammar) -> String {
     let mut out = String::from("use super::*;\n\noperand_kinds! {\n");
-    for kind in grammar.kinds() {
+    // With the kinds that use an id side by side, asking whether one does is a single comparison.
+    let mut kinds: Vec<_> = grammar.kinds().collect();
+    kinds.sort_by_key(|kind| (kind.category != "Id", kind.kind == "IdResult"));
+    for kind in kinds {
         let table = if kind.enumerants.is_empty() { "&[]".to_owned() } else { kind.kind.to_shouty_snake_case() };
         out += &format!("    {}: {} = {table};\n", kind.kind, kind.category);
     }

@@ -3,6 +3,11 @@
 use super::*;
 
 operand_kinds! {
+    IdResultType: Id = &[];
+    IdMemorySemantics: Id = &[];
+    IdScope: Id = &[];
+    IdRef: Id = &[];
+    IdResult: Id = &[];
     ImageOperands: BitEnum = IMAGE_OPERANDS;
     FPFastMathMode: BitEnum = FP_FAST_MATH_MODE;
     SelectionControl: BitEnum = SELECTION_CONTROL;
@@ -60,11 +65,6 @@ operand_kinds! {
     CooperativeVectorMatrixLayout: ValueEnum = COOPERATIVE_VECTOR_MATRIX_LAYOUT;
     ComponentType: ValueEnum = COMPONENT_TYPE;
     GatherModes: ValueEnum = GATHER_MODES;
-    IdResultType: Id = &[];
-    IdResult: Id = &[];
-    IdMemorySemantics: Id = &[];
-    IdScope: Id = &[];
-    IdRef: Id = &[];
     LiteralInteger: Literal = &[];
     LiteralString: Literal = &[];
     LiteralFloat: Literal = &[];

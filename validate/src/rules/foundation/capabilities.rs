@@ -1,7 +1,7 @@
 //! What needs a capability, an extension or a version has it.
 
 use crate::rules::prelude::*;
-use spirea_ir::analysis::requirements::{self, Feature, Need, Requirement};
+use spirea_ir::analysis::requirements::{self, Feature, Need, Requirement, Screen};
 
 rules! {
     CAPABILITY = "capability/missing", "Capability", "The module declares a capability that enables each instruction, operand and type that it uses.", "VUID-StandaloneSpirv-None-12295";
@@ -22,18 +22,30 @@ const SIXTEEN_BIT_STORAGE: Need = Need::Any {
     since: None,
 };
 
-/// The needs that have been reported. One declaration would meet them at every use.
-#[derive(Default)]
-pub(super) struct Gates(Vec<Need>);
+pub(super) struct Gates {
+    /// One declaration would meet each of these at every use.
+    reported: Vec<Need>,
+    pub screen: Screen,
+}
 
 impl Gates {
+    pub fn new(module: &spirea_ir::Module) -> Self {
+        Self { reported: Vec::new(), screen: Screen::new(module) }
+    }
+
+    #[inline(never)]
     pub fn check<'m>(&mut self, cx: &Context<'m>, inst: InstRef<'m>) {
+        self.screen.learn(inst);
         requirements::visit(inst, |requirement| {
             if !requirement.need.is_met(cx.module) {
                 self.report(cx, requirement);
             }
         });
-        // Vulkan has rounding modes only for conversions into 16-bit storage.
+    }
+
+    /// Vulkan has rounding modes only for conversions into 16-bit storage.
+    #[inline(never)]
+    pub fn check_rounding<'m>(&mut self, cx: &Context<'m>, inst: InstRef<'m>) {
         if cx.vulkan
             && let [.., decoration, mode] = inst.tags()
             && (decoration.kind, mode.kind) == (OperandKind::Decoration, OperandKind::FPRoundingMode)
@@ -52,10 +64,10 @@ impl Gates {
                 || known.capabilities().first().is_some_and(|first| need.capabilities().contains(first))
                 || known.extensions().first().is_some_and(|first| need.extensions().contains(first))
         };
-        if self.0.iter().any(same_fix) {
+        if self.reported.iter().any(same_fix) {
             return;
         }
-        self.0.push(need);
+        self.reported.push(need);
 
         let (rule, help) = match (need.capabilities(), need.extensions(), need.first_version()) {
             ([capability, ..], ..) => (&CAPABILITY, Some(format!("declare `OpCapability {capability}`"))),

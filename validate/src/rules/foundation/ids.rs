@@ -3,7 +3,6 @@
 use super::layout::Site;
 use super::opcodes::{Positions, Traits};
 use crate::rules::prelude::*;
-use spirea_ir::Block;
 use spirea_ir::analysis::NodeIndex;
 use spirea_ir::decode::Tag;
 
@@ -39,25 +38,34 @@ enum Kind {
 #[derive(Clone, Copy, Default)]
 struct Definition {
     kind: Kind,
-    /// Its [`Site::block`].
     block: u32,
+    /// For a value, the last site up to which every use is right without a look at the control flow; otherwise 0.
+    until: u32,
 }
 
-/// The uses that only the control flow can judge, in order: each with its block, or for a phi the parent.
+/// A use in another block than the definition's. Blocks are counted within their function, as its graph's nodes are.
+struct Crossing<'m> {
+    id: IdRef<'m>,
+    definer: u32,
+    user: u32,
+}
+
+/// The uses that dominance decides, function by function.
 #[derive(Default)]
 pub(super) struct Crossings<'m> {
-    uses: Vec<(IdRef<'m>, Block)>,
-    /// Where the uses of each function that has some end.
+    uses: Vec<Crossing<'m>>,
+    /// Each function that has some, and where its own end.
     ends: Vec<(Id, usize)>,
     checked: usize,
 }
 
+/// What the walk has seen defined.
 pub(super) struct Definitions<'m> {
     table: IdMap<Definition>,
     bound: u32,
     crossings: Crossings<'m>,
-    /// The blocks of the latest crossing's definition and use. Another between the same two would show nothing new.
-    last_crossing: (u32, u32),
+    /// Those of the current function. They can be judged once all of it has been seen.
+    phis: Vec<view::Phi<'m>>,
 }
 
 impl<'m> Definitions<'m> {
@@ -66,76 +74,94 @@ impl<'m> Definitions<'m> {
             table: IdMap::for_module(cx.module),
             bound: cx.module.header().bound,
             crossings: Crossings::default(),
-            last_crossing: (0, 0),
+            phis: Vec::new(),
         }
     }
 
-    /// Checks the instruction's ids and enters its result. Returns whether it has an enumerant among its operands.
-    #[inline]
-    pub fn check(&mut self, cx: &Context<'m>, inst: InstRef<'m>, traits: Traits, site: Site) -> bool {
-        let (mut result, mut typed, mut has_enumerants) = (None, false, false);
-        for (&tag, &word) in inst.tags().iter().zip(inst.words()) {
-            let fine = match tag.kind {
-                OperandKind::IdRef | OperandKind::IdScope | OperandKind::IdMemorySemantics => {
-                    let Definition { kind, block } = self.table[Id(word)];
-                    // Parameters and the entry block, which follow the function's own site, dominate all of it.
-                    let visible = block == Site::GLOBAL || block == site.block || block.wrapping_sub(site.function) < 2;
-                    visible
-                        && match kind {
-                            Kind::Value => true,
-                            Kind::Type | Kind::Untyped => traits.untyped.contains(tag.position),
-                            kind => kind == Kind::NonSemantic && traits.non_semantic,
-                        }
+    #[inline(always)]
+    pub fn use_id(&mut self, cx: &Context<'m>, inst: InstRef<'m>, id: Id, tag: Tag, traits: Traits, site: Site) {
+        let Definition { kind, block, until } = self.table[id];
+        let fine = until >= site.block
+            || match kind {
+                Kind::Unseen => traits.forward.contains(tag.position) && cx.module.id(id).is_defined(),
+                Kind::Type | Kind::Untyped => {
+                    traits.untyped.contains(tag.position) && (block == Site::GLOBAL || block >= site.function)
                 }
-                OperandKind::IdResultType => {
-                    typed = true;
-                    self.table[Id(word)].kind == Kind::Type
-                }
-                OperandKind::IdResult => {
-                    result = Some(Id(word));
-                    true
-                }
-                kind => {
-                    has_enumerants |= kind.category() != Category::Literal;
-                    true
-                }
+                Kind::NonSemantic => traits.non_semantic && block == Site::GLOBAL,
+                _ => false,
             };
-            if !fine && let Err(error) = self.check_use(inst, tag, traits, site) {
-                self.table[Id(word)].kind = Kind::Reported;
-                cx.report_fatal(Err(error));
-            }
+        if !fine {
+            self.look_closer(cx, inst, tag, traits, site);
         }
-        match result {
-            Some(id) => {
-                let kind = if traits.non_semantic {
-                    Kind::NonSemantic
-                } else if typed {
-                    Kind::Value
-                } else if inst.opcode().is_type() {
-                    Kind::Type
-                } else {
-                    Kind::Untyped
-                };
-                self.define(cx, inst, id, Definition { kind, block: site.block });
-            }
-            None if inst.opcode() == Op::TypeForwardPointer => self.announce(view::TypeForwardPointer(inst)),
-            None if inst.opcode() == Op::FunctionEnd => self.crossings.end_function(inst),
-            None => {}
-        }
-        has_enumerants
     }
 
-    #[inline]
-    fn define(&mut self, cx: &Context<'m>, inst: InstRef<'m>, id: Id, mut definition: Definition) {
-        if id.0 >= self.bound {
+    #[inline(never)]
+    fn look_closer(&mut self, cx: &Context<'m>, inst: InstRef<'m>, tag: Tag, traits: Traits, site: Site) {
+        if let Err(error) = self.check_use(inst, tag, traits, site) {
+            self.table[Id(inst.word(tag.position.into()))] = Definition { kind: Kind::Reported, block: 0, until: 0 };
+            cx.report_fatal(Err(error));
+        }
+    }
+
+    /// Checks the result type, and notes the result.
+    #[inline(always)]
+    pub fn define(&mut self, cx: &Context<'m>, inst: InstRef<'m>, results: &[u32], traits: Traits, site: Site) {
+        let (id, mut definition) = match *results {
+            [ty, id] => {
+                if self.table[Id(ty)].kind != Kind::Type {
+                    self.look_closer(cx, inst, inst.tags()[0], traits, site);
+                }
+                // Parameters and the entry block, which follow the function's own site, dominate all of it.
+                let until = if site.block - site.function < 2 { site.last } else { site.block };
+                (id, Definition { kind: Kind::Value, block: site.block, until })
+            }
+            [id] => (id, Definition { kind: Kind::Untyped, block: site.block, until: 0 }),
+            _ if traits.is_special => return self.without_result(cx, inst),
+            _ => return,
+        };
+        if traits.non_semantic {
+            (definition.kind, definition.until) = (Kind::NonSemantic, 0);
+        } else if traits.is_special {
+            match inst.opcode() {
+                Op::Function | Op::GraphARM => (definition.block, definition.until) = (Site::GLOBAL, u32::MAX),
+                Op::Phi => self.phis.push(view::Phi(inst)),
+                _ => definition.kind = Kind::Type,
+            }
+        }
+        if id >= self.bound {
             cx.report_fatal(self.beyond_bound(inst));
         }
-        match inst.opcode() {
-            Op::Function | Op::GraphARM => definition.block = Site::GLOBAL,
-            Op::Phi => self.crossings.note_phi(view::Phi(inst)),
-            _ => {}
+        self.table[Id(id)] = definition;
+    }
+
+    #[inline(never)]
+    fn without_result(&mut self, cx: &Context<'m>, inst: InstRef<'m>) {
+        match inst.function() {
+            Some(function) => self.end_function(cx, function),
+            None => self.announce(view::TypeForwardPointer(inst)),
         }
-        self.table[id] = definition;
+    }
+
+    fn end_function(&mut self, cx: &Context<'m>, function: FunctionRef<'m>) {
+        let entry =
+            self.phis.first().and_then(|_| function.entry()).map_or(0, |entry| self.table[entry.id().id()].block);
+        for (value, parent) in self.phis.drain(..).flat_map(view::Phi::variables) {
+            let (defined, user) = (self.table[value.id()], self.table[parent.id()].block);
+            if defined.until >= user && defined.block <= user || user < entry || parent.opcode() != Op::Label {
+                continue;
+            }
+            if defined.block >= entry {
+                self.crossings.uses.push(Crossing { id: value, definer: defined.block - entry, user: user - entry });
+            } else if defined.kind == Kind::Unseen
+                && value.def().is_some_and(|def| !def.is_global() && def.opcode() != Op::Function)
+            {
+                cx.report(value.operand().map_or(Ok(()), |operand| Err(other_function(operand.inst(), value))));
+            }
+        }
+        let Crossings { uses, ends, .. } = &mut self.crossings;
+        if ends.last().map_or(0, |last| last.1) < uses.len() {
+            ends.push((function.id().id(), uses.len()));
+        }
     }
 
     #[cold]
@@ -154,7 +180,7 @@ impl<'m> Definitions<'m> {
     /// The uses that are not plainly right.
     fn check_use(&mut self, inst: InstRef<'m>, tag: Tag, traits: Traits, site: Site) -> Check {
         let id = inst.id_at(tag.position.into());
-        let Definition { kind, block } = self.table[id.id()];
+        let Definition { kind, block, .. } = self.table[id.id()];
         match kind {
             Kind::Reported => return Ok(()),
             Kind::Unseen | Kind::Announced => return forward_use(inst, id, tag, traits, kind),
@@ -181,10 +207,9 @@ impl<'m> Definitions<'m> {
         if block < site.function {
             return Err(other_function(inst, id));
         }
-        let crossing = (block, site.block);
-        if kind != Kind::Untyped && inst.opcode() != Op::Phi && crossing != self.last_crossing {
-            self.last_crossing = crossing;
-            self.crossings.uses.extend(inst.block().map(|user| (id, user.handle())));
+        if kind != Kind::Untyped && inst.opcode() != Op::Phi && block > site.function + 1 {
+            let (definer, user) = (block - site.function - 1, site.block - site.function - 1);
+            self.crossings.uses.push(Crossing { id, definer, user });
         }
         Ok(())
     }
@@ -267,21 +292,6 @@ fn other_function<'m>(inst: InstRef<'m>, id: IdRef<'m>) -> Box<crate::Diagnostic
         .related(inst.block(), "used in this block")
 }
 
-impl<'m> Crossings<'m> {
-    fn note_phi(&mut self, phi: view::Phi<'m>) {
-        let incoming = phi.variables().filter_map(|(value, parent)| Some((value, parent.as_block()?)));
-        let from_elsewhere = incoming
-            .filter(|(value, parent)| value.def().is_some_and(|def| !def.is_global() && def.block() != Some(*parent)));
-        self.uses.extend(from_elsewhere.map(|(value, parent)| (value, parent.handle())));
-    }
-
-    fn end_function(&mut self, end: InstRef<'m>) {
-        if self.ends.last().map_or(0, |last| last.1) < self.uses.len() {
-            self.ends.extend(end.function().map(|function| (function.id().id(), self.uses.len())));
-        }
-    }
-}
-
 fn dominance<'m>(cx: &Context<'m>, flow: &Flow<'m>) {
     let crossings = &mut *cx.state.foundation.crossings.borrow_mut();
     let (done, left) = crossings.ends.split_at(crossings.checked);
@@ -289,29 +299,21 @@ fn dominance<'m>(cx: &Context<'m>, flow: &Flow<'m>) {
     let uses = &crossings.uses[done.last().map_or(0, |last| last.1)..end];
     crossings.checked += 1;
 
-    let node = |block: BlockRef<'m>| block.is_in(flow.function.handle()).then(|| flow.cfg.node(block)).flatten();
-    let reachable = |node: &NodeIndex| flow.dominators.is_reachable(*node);
-    let mut reported = foldhash::HashSet::default();
-    for &(id, user) in uses {
-        let Some(def) = id.def().filter(|def| !def.is_global() && def.opcode() != Op::Function) else { continue };
-        let user = cx.module.block(user);
-        let available = match (def.block(), node(user).filter(reachable)) {
-            _ if def.function() != Some(flow.function) => false,
-            (Some(block), Some(user)) => node(block).is_some_and(|block| flow.dominators.dominates(block, user)),
-            _ => true,
-        };
-        if !available && !reported.contains(&id.id()) {
-            cx.report(unavailable(flow, id, user).inspect_err(|_| _ = reported.insert(id.id())));
+    let mut reported = None::<foldhash::HashSet<Id>>;
+    for &Crossing { id, definer, user } in uses {
+        let (definer, user) = (NodeIndex::from(definer), NodeIndex::from(user));
+        if !flow.dominators.dominates(definer, user)
+            && flow.dominators.is_reachable(user)
+            && reported.get_or_insert_default().insert(id.id())
+        {
+            cx.report(unavailable(id, flow.cfg.block(cx.module, user)));
         }
     }
 }
 
 #[cold]
-fn unavailable<'m>(flow: &Flow<'m>, id: IdRef<'m>, user: BlockRef<'m>) -> Check {
+fn unavailable<'m>(id: IdRef<'m>, user: BlockRef<'m>) -> Check {
     let (Some(inst), Some(def)) = (id.operand().map(Operand::inst), id.def()) else { return Ok(()) };
-    if def.function() != Some(flow.function) {
-        return Err(other_function(inst, id));
-    }
     ensure!(
         inst.opcode() != Op::Phi,
         DOMINANCE, id, "the phi takes {id} from {user}, but some path to that block does not define it";

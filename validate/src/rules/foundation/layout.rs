@@ -21,11 +21,13 @@ pub(super) struct Site {
     /// The innermost of them.
     pub block: u32,
     pub function: u32,
+    /// No block of the function has a higher number.
+    pub last: u32,
 }
 
 impl Site {
     pub const GLOBAL: u32 = 1;
-    const OUTSIDE: Self = Self { block: Self::GLOBAL, function: Self::GLOBAL };
+    const OUTSIDE: Self = Self { block: Self::GLOBAL, function: Self::GLOBAL, last: u32::MAX };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,6 +81,13 @@ impl<'m> Layout<'m> {
         match placement {
             Placement::Block | Placement::GlobalOrBlock if self.inside == Inside::Block => Ok(()),
             Placement::Section(section) if section == self.section && section != Section::MemoryModel => Ok(()),
+            _ => self.advance(inst, placement),
+        }
+    }
+
+    #[inline(never)]
+    fn advance(&mut self, inst: InstRef<'m>, placement: Placement) -> Check {
+        match placement {
             Placement::Section(section) => self.enter(inst, section),
             Placement::GlobalOrBlock if self.section <= Section::Globals => self.enter(inst, Section::Globals),
             Placement::Block if inst.opcode() == Op::CompositeExtract && self.in_graph() => self.operation(inst),
@@ -164,15 +173,12 @@ impl<'m> Layout<'m> {
         }
     }
 
-    fn next_site(&mut self) -> u32 {
-        self.sites += 1;
-        self.sites
-    }
-
     fn open(&mut self, inst: InstRef<'m>, inside: Inside) -> Check {
         self.outside_functions(inst)?;
-        let site = self.next_site();
-        (self.inside, self.function, self.site) = (inside, Some(inst), Site { block: site, function: site });
+        let (site, blocks) = (self.sites + 1, inst.function().map_or(0, FunctionRef::block_bound) as u32);
+        self.sites = site + blocks;
+        (self.inside, self.function, self.site) =
+            (inside, Some(inst), Site { block: site, function: site, last: self.sites });
         Ok(())
     }
 
@@ -188,7 +194,7 @@ impl<'m> Layout<'m> {
     fn label(&mut self, inst: InstRef<'m>) -> Check {
         self.between_blocks(inst)?;
         self.first_definition = self.first_definition.or(self.function);
-        (self.inside, self.site.block) = (Inside::Block, self.next_site());
+        (self.inside, self.site.block) = (Inside::Block, self.site.block + 1);
         Ok(())
     }
 

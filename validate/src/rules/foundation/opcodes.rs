@@ -1,15 +1,15 @@
 //! What the walk needs to know about each opcode, in one table that is built at compile time.
 
 use crate::rules::prelude::*;
-use spirea_ir::analysis::requirements;
 
 #[derive(Clone, Copy)]
 pub(super) struct Traits {
     pub placement: Placement,
-    /// Whether it needs a capability, an extension or a version, whatever its enumerants.
-    pub gated: bool,
     /// Whether it declares a type of which there may be only one with its operands.
     pub unique: bool,
+    /// Whether it does more to the definitions than add a value or an untyped result.
+    pub is_special: bool,
+    is_extended: bool,
     pub non_semantic: bool,
     /// The operands that may name an id that is defined later.
     pub forward: Positions,
@@ -54,7 +54,7 @@ impl Traits {
     #[inline]
     pub fn of(inst: InstRef<'_>) -> Self {
         let traits = Self::of_opcode(inst.opcode());
-        match inst.ext() {
+        match traits.is_extended.then(|| inst.ext()).flatten() {
             Some((set, _)) if set.is_non_semantic() || set.is_debug_info() => {
                 Self { non_semantic: set.is_non_semantic(), untyped: Positions::ALL, ..traits }
             }
@@ -64,22 +64,16 @@ impl Traits {
 
     #[inline]
     pub fn of_opcode(opcode: Op) -> Self {
-        static TABLE: [Traits; Op::COUNT] = {
-            let mut table = [Traits::compute(Op::Nop); Op::COUNT];
-            let mut row = 0;
-            while row < Op::COUNT {
-                table[row] = Traits::compute(Op(Op::all()[row].opcode as u16));
-                row += 1;
-            }
-            table
-        };
-        TABLE[opcode.row().unwrap_or(0)]
+        static TABLE: OpcodeTable<Traits> = spirea_ir::opcode_table!(Traits::compute);
+        *TABLE.get(opcode)
     }
 
     const fn compute(opcode: Op) -> Self {
         Self {
             placement: placement(opcode),
-            gated: requirements::is_gated(opcode),
+            is_special: opcode.is_type()
+                || matches!(opcode, Op::TypeForwardPointer | Op::Function | Op::GraphARM | Op::FunctionEnd | Op::Phi),
+            is_extended: opcode.is_ext_inst(),
             unique: unique(opcode),
             non_semantic: false,
             forward: forward(opcode),

@@ -1,8 +1,9 @@
 //! The core type declarations.
 
 use super::ids::describe;
+use super::opcodes::Traits;
 use crate::rules::prelude::*;
-use foldhash::{HashMap, HashMapExt};
+use foldhash::HashMap;
 
 rules! {
     DUPLICATE = "type/duplicate", "Types and Variables", "Only structures, arrays and pointers are declared twice with the same operands.";
@@ -41,15 +42,32 @@ pub(super) const FAMILY: Family = Family {
 };
 
 /// The types that must be unique, as the walk comes to them.
-pub(super) struct Unique<'m>(HashMap<(Op, &'m [u32]), InstRef<'m>>);
+#[derive(Default)]
+pub(super) struct Unique<'m> {
+    /// A bit for each type's hash. Most modules have few enough types for no two to share one.
+    seen: [u64; 32],
+    /// All of them, once two have.
+    exact: Option<HashMap<(Op, &'m [u32]), InstRef<'m>>>,
+}
 
 impl<'m> Unique<'m> {
-    pub fn new() -> Self {
-        Self(HashMap::with_capacity(28))
+    fn twin(&mut self, inst: InstRef<'m>) -> Option<InstRef<'m>> {
+        let key = |inst: InstRef<'m>| (inst.opcode(), inst.input_words());
+        let mix = |hash: u32, &word: &u32| (hash.rotate_left(5) ^ word).wrapping_mul(0x9E37_79B1);
+        let bit = (inst.input_words().iter().fold(mix(0, &inst.opcode().0.into()), mix) >> 21) as usize;
+        let before = self.seen[bit / 64];
+        self.seen[bit / 64] |= 1 << (bit % 64);
+        if self.exact.is_none() && self.seen[bit / 64] != before {
+            return None;
+        }
+        let earlier = inst.module().instructions().take_while(|&other| other != inst);
+        let unique = earlier.filter(|other| Traits::of_opcode(other.opcode()).unique);
+        self.exact.get_or_insert_with(|| unique.map(|other| (key(other), other)).collect()).insert(key(inst), inst)
     }
 
+    #[inline(never)]
     pub fn check(&mut self, cx: &Context<'m>, inst: InstRef<'m>) -> Check {
-        let Some(first) = self.0.insert((inst.opcode(), inst.input_words()), inst) else { return Ok(()) };
+        let Some(first) = self.twin(inst) else { return Ok(()) };
         let waives = |inst: view::Extension<'_>| inst.name() == "SPV_VALIDATOR_ignore_type_decl_unique";
         ensure!(
             cx.module.section(Section::Extensions).filter_map(InstRef::cast).any(waives),
@@ -193,7 +211,7 @@ fn structure<'m>(cx: &Context<'m>, inst: view::TypeStruct<'m>) -> Check {
 
 #[cold]
 fn struct_depths(cx: &Context<'_>) -> HashMap<Id, u32> {
-    let mut depths = HashMap::new();
+    let mut depths = HashMap::default();
     for inst in cx.module.section(Section::Globals).filter_map(InstRef::cast::<view::TypeStruct>) {
         let deepest = inst.members().filter_map(|member| depths.get(&member.id()).copied()).max();
         depths.insert(inst.id(), deepest.unwrap_or(0) + 1);

@@ -14,6 +14,10 @@
 //! # Ok::<(), spirea_ir::Fault>(())
 //! ```
 
+mod screen;
+
+pub use screen::Screen;
+
 use crate::spec::{
     Availability, BuiltIn, Capability as C, ExtSet, Extension as E, GroupOperation, Op, OperandKind, Version,
 };
