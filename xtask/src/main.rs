@@ -3,6 +3,7 @@
 mod bench;
 mod execute;
 mod generate;
+mod growth;
 mod process;
 
 use clap::Parser;
@@ -12,6 +13,7 @@ enum Task {
     Generate(generate::Arguments),
     Bench(bench::Arguments),
     Execute(execute::Arguments),
+    Growth(growth::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -19,5 +21,6 @@ fn main() -> anyhow::Result<()> {
         Task::Generate(arguments) => generate::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Execute(arguments) => execute::run(&arguments),
+        Task::Growth(arguments) => growth::run(&arguments),
     }
 }
