@@ -1,4 +1,17 @@
 //! SPIR-V's binary and text forms, into and out of a [`Module`](spirea_ir::Module).
+//!
+//! ```
+//! use spirea_io::{assemble, disassemble, read_words, write_words};
+//!
+//! let words = assemble(b"OpCapability Shader  %1 = OpTypeFloat 32", &Default::default())?;
+//! let module = read_words(&words)?;
+//! assert_eq!(module.len(), 2);
+//! assert_eq!(write_words(&module), words);
+//!
+//! let text = disassemble(&words, &Default::default())?;
+//! assert!(text.to_string().contains("%float = OpTypeFloat 32"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 pub mod binary;
 mod text;

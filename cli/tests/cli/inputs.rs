@@ -55,7 +55,8 @@ fn assembly_as_people_save_it_gives_the_same_module() {
     let folder = Folder::new();
     let clean = SHADER.replace("\"old\"", "\"größe; 語\"");
     let utf16 = format!("\u{FEFF}{}", clean.replace('\n', "\r\n"));
-    let saved: [Vec<u8>; 9] = [
+    let saved: [Vec<u8>; 10] = [
+        clean.replace('\n', "\r").into(),
         clean.replace('\n', "\r\n").into(),
         format!("\u{FEFF}{clean}").into(),
         utf16.encode_utf16().flat_map(u16::to_le_bytes).collect(),

@@ -263,7 +263,7 @@ impl<'t> Lexer<'t> {
         (self.at, self.first) = loop {
             at += match self.byte(at) {
                 b' ' | b'\n' | b'\t' | b'\r' => 1 + spaces(window(self.text, at + 1)).trailing_ones() as usize,
-                b';' => memchr::memchr2(b'\n', 0, &self.text[at..]).unwrap_or(self.text.len() - at),
+                b';' => memchr::memchr3(b'\n', b'\r', 0, &self.text[at..]).unwrap_or(self.text.len() - at),
                 first => break (at, first),
             };
         };
