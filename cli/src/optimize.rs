@@ -56,7 +56,7 @@ const PLAIN: &[(&[&str], &str, Append)] = &[
     (&["copy-propagate-arrays"], "Read from the original of a copied array", |to, _| to.then(ForwardArrays)),
     (&["eliminate-dead-branches"], "Remove branches that are never taken", |to, _| to.then(DeadBranches)),
     (&["eliminate-dead-code-aggressive"], "Remove code, functions and globals without effect",
-        |to, globals| to.then(DeadCode).then(DeadFunctions).then(globals)),
+        |to, globals| to.then(WriteOnlyVariables).then(DeadCode).then(DeadFunctions).then(globals)),
     (&["eliminate-dead-functions"], "Remove functions that are never called", |to, _| to.then(DeadFunctions)),
     (&["eliminate-dead-variables", "eliminate-dead-const"], "Remove unused global variables, constants and types",
         |to, globals| to.then(globals)),
@@ -106,32 +106,36 @@ const LACKING: &[&str] = &[
 /// The flags that name passes, in the order given, each with its value.
 struct Passes(Vec<(&'static str, String)>);
 
+fn add_pass_flags(command: Command) -> Command {
+    let flag =
+        |name| Arg::new(name).action(ArgAction::Append).num_args(0).default_missing_value("").help_heading("Passes");
+    let optional = |name| flag(name).long(name).num_args(0..=1).require_equals(true);
+    let plain =
+        PLAIN.iter().map(|&(names, help, _)| flag(names[0]).long(names[0]).visible_aliases(&names[1..]).help(help));
+    command
+        .arg(flag(PERFORMANCE).short('O').help("Optimize for speed; as -Os, for size"))
+        .arg(flag(SIZE).short('s').hide(true))
+        .arg(flag(CONFIG).short('c').num_args(1).hide(true))
+        .args(plain)
+        .arg(
+            optional(SCALAR_REPLACEMENT)
+                .value_name("N")
+                .help("Split local aggregates of up to N parts; 0 for any [default: 100]"),
+        )
+        .arg(
+            flag(SET_SPEC_CONSTANTS)
+                .long(SET_SPEC_CONSTANTS)
+                .num_args(1)
+                .value_name("ID:VALUE ...")
+                .help("Set the defaults of specialization constants"),
+        )
+        .args(LACKING.iter().map(|&name| optional(name).hide(true)))
+}
+
 impl clap::Args for Passes {
     fn augment_args(command: Command) -> Command {
-        let flag = |name| {
-            Arg::new(name).action(ArgAction::Append).num_args(0).default_missing_value("").help_heading("Passes")
-        };
-        let optional = |name| flag(name).long(name).num_args(0..=1).require_equals(true);
-        let plain =
-            PLAIN.iter().map(|&(names, help, _)| flag(names[0]).long(names[0]).visible_aliases(&names[1..]).help(help));
-        command
-            .arg(flag(PERFORMANCE).short('O').help("Optimize for speed; as -Os, for size"))
-            .arg(flag(SIZE).short('s').hide(true))
-            .arg(flag(CONFIG).short('c').num_args(1).hide(true))
-            .args(plain)
-            .arg(
-                optional(SCALAR_REPLACEMENT)
-                    .value_name("N")
-                    .help("Split local aggregates of up to N parts; 0 for any [default: 100]"),
-            )
-            .arg(
-                flag(SET_SPEC_CONSTANTS)
-                    .long(SET_SPEC_CONSTANTS)
-                    .num_args(1)
-                    .value_name("ID:VALUE ...")
-                    .help("Set the defaults of specialization constants"),
-            )
-            .args(LACKING.iter().map(|&name| optional(name).hide(true)))
+        // The other subcommands should not pay for this many flags.
+        command.defer(add_pass_flags)
     }
 
     fn augment_args_for_update(command: Command) -> Command {

@@ -16,13 +16,15 @@ pub enum Effect {
     None,
     /// It may go if it is unused, but its result depends on where it runs: on images, or on other invocations.
     Observes,
+    /// It may go if it is unused, but no other access can stand in for it: a coherent or a generic load.
+    Polls,
     /// A plain `OpLoad`.
     Load(Space),
     /// A plain `OpStore`.
     Store(Space),
     /// It describes the source, or the structure of the control flow.
     Describes,
-    /// Anything. So do volatile and coherent accesses, and every instruction that is not known to do less.
+    /// Anything. So may volatile accesses, coherent stores, and every instruction that is not known to do less.
     Any,
 }
 
@@ -52,6 +54,7 @@ impl Space {
 pub struct Effects {
     /// Whether anything is decorated as volatile or coherent.
     has_ordered: bool,
+    has_volatile: bool,
     /// The types with such a member at some depth.
     ordered_types: foldhash::HashSet<Id>,
     /// Built-in inputs can change when a ray-tracing invocation is suspended.
@@ -69,11 +72,16 @@ fn is_ordered(kind: Decoration) -> bool {
 impl Effects {
     /// Looks at the module's declarations.
     pub fn new(module: &Module) -> Self {
-        let has_ordered = module.section(Section::Annotations).any(|inst| match inst.opcode() {
-            Op::Decorate => is_ordered(view::Decorate(inst).decoration().value),
-            Op::MemberDecorate => is_ordered(view::MemberDecorate(inst).decoration().value),
-            _ => false,
-        });
+        let (mut has_ordered, mut has_volatile) = (false, false);
+        for inst in module.section(Section::Annotations) {
+            let kind = match inst.opcode() {
+                Op::Decorate => view::Decorate(inst).decoration().value,
+                Op::MemberDecorate => view::MemberDecorate(inst).decoration().value,
+                _ => continue,
+            };
+            has_ordered |= is_ordered(kind);
+            has_volatile |= kind == Decoration::Volatile;
+        }
         let mut ordered_types = foldhash::HashSet::default();
         for inst in module.section(Section::Globals).take_while(|_| has_ordered) {
             let ty = module.id(inst.id()).as_type();
@@ -96,6 +104,7 @@ impl Effects {
         }
         Self {
             has_ordered,
+            has_volatile,
             ordered_types,
             has_unsteady_inputs: [Capability::RayTracingKHR, Capability::RayTracingNV]
                 .into_iter()
@@ -109,13 +118,26 @@ impl Effects {
     /// The effect of an instruction in a block.
     pub fn of(&self, inst: InstRef<'_>) -> Effect {
         match inst.opcode() {
-            Op::Load | Op::Store if !is_plain_access(inst) => Effect::Any,
-            Op::Load => self.space(view::Load(inst).pointer()).map_or(Effect::Any, Effect::Load),
+            Op::Load => match self.space(view::Load(inst).pointer()).filter(|_| is_plain_access(inst)) {
+                Some(space) => Effect::Load(space),
+                None if self.may_be_volatile(inst) || access_of(inst).contains(MemoryAccess::MakePointerVisible) => {
+                    Effect::Any
+                }
+                None => Effect::Polls,
+            },
+            Op::Store if !is_plain_access(inst) => Effect::Any,
             Op::Store => self.space(view::Store(inst).pointer()).map_or(Effect::Any, Effect::Store),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => extended(inst),
             Op::ImageRead | Op::ImageSparseRead if self.has_ordered || self.has_memory_model => Effect::Any,
             opcode => by_opcode(opcode),
         }
+    }
+
+    /// Whether a load or a store may be volatile.
+    pub(crate) fn may_be_volatile(&self, inst: InstRef<'_>) -> bool {
+        let pointer = inst.input_ids().next();
+        access_of(inst).contains(MemoryAccess::Volatile)
+            || self.has_volatile && pointer.and_then(|it| self.space(it)).is_none()
     }
 
     /// Where a pointer leads, unless accesses through it must all stay as they are.
@@ -171,13 +193,17 @@ fn is_uniform_block(variable: IdRef<'_>) -> bool {
     variable.ty().pointee().without_arrays().as_id().has_decoration(Decoration::Block)
 }
 
-/// Whether a load or a store has no memory operands but hints.
-fn is_plain_access(inst: InstRef<'_>) -> bool {
+fn access_of(inst: InstRef<'_>) -> MemoryAccess {
     let access = match inst.opcode() {
         Op::Load => view::Load(inst).memory_access(),
         _ => view::Store(inst).memory_access(),
     };
-    access.is_none_or(|access| access.value.without(MemoryAccess::Aligned | MemoryAccess::Nontemporal).is_empty())
+    access.map_or(MemoryAccess::None, |access| access.value)
+}
+
+/// Whether a load or a store has no memory operands but hints.
+fn is_plain_access(inst: InstRef<'_>) -> bool {
+    access_of(inst).without(MemoryAccess::Aligned | MemoryAccess::Nontemporal).is_empty()
 }
 
 /// Whether the opcode is an access chain that stays within its base.

@@ -42,29 +42,30 @@ impl Pipeline {
 
     /// The passes of `-O`.
     pub fn performance() -> Self {
-        let unrolled = |pipeline: Self| pipeline.then(UnrollLoops).then(Simplify::ALL).clean_up();
+        // An inner loop's bounds may be known only once the outer one is unrolled.
+        let unrolled = |pipeline: Self| pipeline.then(UnrollLoops).then(Simplify::ALL).into_values();
         unrolled(unrolled(Self::start(Inline::PERFORMANCE))).finish()
     }
 
     /// The passes of `-Os`: nothing is unrolled, and calls are inlined only where that saves code.
     pub fn size() -> Self {
-        Self::start(Inline::SIZE).clean_up().finish()
+        Self::start(Inline::SIZE).into_values().finish()
     }
 
+    /// A pass skips the functions that have not changed since it last ran, so the repeats below cost little.
     fn start(inline: Inline) -> Self {
-        let inlined = Self::new().then(DeadFunctions).then(PromoteVariables).then(inline).then(PrivateToLocal);
-        inlined.clean_up().then(PropagateConstants).then(DeadBranches)
+        Self::new().then(DeadFunctions).then(PromoteVariables).then(inline).then(PrivateToLocal).into_values()
     }
 
-    fn clean_up(self) -> Self {
-        let promoted = self.then(ScalarReplacement::default()).then(PromoteVariables);
-        promoted.then(Simplify::ALL).then(DeadBranches).then(DeadCode).then(ForwardArrays)
+    fn into_values(self) -> Self {
+        self.then(ScalarReplacement::default()).then(PromoteVariables).then(Simplify::ALL)
     }
 
     fn finish(self) -> Self {
-        let flatten = |pipeline: Self| pipeline.then(MergeBlocks).then(IfConversion).then(Simplify::ALL);
-        let flat = flatten(flatten(self).then(DeadBranches).then(DeadCode)).then(DeadCode);
-        flat.then(DeadFunctions).then(DeadGlobals::default())
+        let pruned = self.then(DeadBranches).then(DeadCode).then(WriteOnlyVariables).then(ForwardArrays);
+        let flat = pruned.then(MergeBlocks).then(IfConversion).into_values().then(DeadBranches).then(Simplify::ALL);
+        let lean = flat.then(DeadCode).then(WriteOnlyVariables).then(DeadCode).then(MergeBlocks);
+        lean.then(DeadFunctions).then(DeadGlobals::default())
     }
 
     /// Appends a pass.

@@ -1,11 +1,12 @@
 //! Branches whose outcome is known.
 
+use super::propagate_constants::propagate;
 use super::unreachable::{remove_unreachable, restore_order};
 use super::unwrap_constructs::unwrap_constructs;
 use crate::rewrite::{self, decided_target};
 use crate::{Context, Result};
 use spirea_ir::spec::Op;
-use spirea_ir::{Block, BlockRef, Function, Id, Module, view};
+use spirea_ir::{Block, BlockRef, Function, Id, IdMap, Module, view};
 
 /// Replaces branches on constants, removes what they no longer reach, and takes away the switches and loops that
 /// run their body just once.
@@ -13,8 +14,14 @@ use spirea_ir::{Block, BlockRef, Function, Id, Module, view};
 pub struct DeadBranches;
 
 pass!(DeadBranches = "dead-branches", |self, module, cx| {
+    let mut states = None;
     cx.for_each_function(module, "dead-branches", |module, cx, function| {
-        let mut changed = fold_branches(module, cx, function)? | remove_unreachable(module, cx, function)?;
+        let mut changed = false;
+        // One decided branch can make a phi constant that decides the next, and so on for any length.
+        if module.function(function).blocks().any(decides_a_phi) {
+            changed = propagate(module, cx, function, states.get_or_insert_with(|| IdMap::for_module(module)))?;
+        }
+        changed |= fold_branches(module, cx, function)? | remove_unreachable(module, cx, function)?;
         if unwrap_constructs(module, cx, function)? {
             remove_unreachable(module, cx, function)?;
             changed = true;
@@ -25,6 +32,12 @@ pass!(DeadBranches = "dead-branches", |self, module, cx| {
         Ok(changed)
     })
 });
+
+fn decides_a_phi(block: BlockRef<'_>) -> bool {
+    let has_phis = |join: BlockRef<'_>| join.phis().next().is_some();
+    decided_target(block.last()).is_some_and(|live| block.targets().any(|target| target != live))
+        && block.merge_target().and_then(|merge| merge.as_block()).is_none_or(has_phis)
+}
 
 /// What becomes of a terminator that can only go to one block.
 #[derive(Clone, Copy)]

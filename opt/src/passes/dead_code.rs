@@ -124,7 +124,7 @@ impl<'a, 'm> Marker<'a, 'm> {
                 match self.effects.of(inst) {
                     _ if inst.opcode().is_branch() => self.defer_branch(inst, node),
                     Effect::Any if inst.opcode() == Op::Unreachable => {}
-                    Effect::None | Effect::Observes | Effect::Load(_) => results.push(inst.handle()),
+                    Effect::None | Effect::Observes | Effect::Polls | Effect::Load(_) => results.push(inst.handle()),
                     Effect::Store(Space::Function) if stored_variable(inst).is_some() => referring.push(inst.handle()),
                     Effect::Describes => match inst.debug_op() {
                         Some(ShaderDebug::DebugDeclare | ShaderDebug::DebugValue) => referring.push(inst.handle()),

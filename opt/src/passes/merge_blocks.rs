@@ -38,17 +38,28 @@ fn run(module: &mut Module, cx: &mut Context, function: Function) -> Result {
             Place { inside: structure.innermost(node).map(|inner| inner.id), closes };
     }
 
-    let mut changed = false;
+    let (joined, mut bypassed) = (join_all(module, &blocks, &mut places)?, false);
     for &block in &blocks {
+        bypassed |= bypass(module, block)?;
+    }
+    // Blocks that were headers and merge blocks may now be plain ones.
+    if bypassed {
+        join_all(module, &blocks, &mut places)?;
+    }
+    Ok(joined || bypassed)
+}
+
+fn join_all(module: &mut Module, blocks: &[Block], places: &mut [Place]) -> Result {
+    let mut changed = false;
+    for &block in blocks {
         while let Some(first) = module.get_block(block) {
-            let Some(second) = joinable_successor(first, &places) else { break };
-            places[first.number()].closes = places[first.number()].closes.or(places[second.number()].closes);
+            let Some(second) = joinable_successor(first, places) else { break };
+            if is_declared(second) {
+                places[first.number()].closes = places[second.number()].closes;
+            }
             module.merge_blocks(block)?;
             changed = true;
         }
-    }
-    for block in blocks {
-        changed |= bypass(module, block)?;
     }
     Ok(changed)
 }
@@ -98,11 +109,12 @@ fn plan_bypass(empty: BlockRef<'_>) -> Option<(Block, Block, bool)> {
         return None;
     }
     let other = from.successors().find(|&other| other != empty).filter(|&other| other != target)?;
+    let is_exit = is_declared(target) && target.continue_target().is_none();
     let drops_merge = match from.merge_target() {
         None if rewrite::is_structured(empty.module()) => return None,
         None => false,
         Some(merge) if merge == target.id() => false,
-        Some(merge) if merge == other.id() && only(other.predecessors()).is_some() => true,
+        Some(merge) if merge == other.id() && is_exit && only(other.predecessors()).is_some() => true,
         Some(_) => return None,
     };
     Some((from.handle(), target.handle(), drops_merge))

@@ -33,6 +33,7 @@ mod strip;
 mod unreachable;
 mod unroll_loops;
 mod unwrap_constructs;
+mod write_only_variables;
 
 pub use dead_branches::DeadBranches;
 pub use dead_code::DeadCode;
@@ -51,3 +52,4 @@ pub use specialization::{FoldSpecConstants, FreezeSpecConstants, SetSpecConstant
 pub use strip::{CompactIds, StripDebug, StripNonSemantic, TrimCapabilities};
 pub use unreachable::UnreachableBlocks;
 pub use unroll_loops::UnrollLoops;
+pub use write_only_variables::WriteOnlyVariables;

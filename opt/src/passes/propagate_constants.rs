@@ -17,11 +17,13 @@ pub struct PropagateConstants;
 
 pass!(PropagateConstants = "propagate-constants", |self, module, cx| {
     let mut states = IdMap::for_module(module);
-    cx.for_each_function(module, "propagate-constants", |module, cx, function| run(module, cx, function, &mut states))
+    cx.for_each_function(module, "propagate-constants", |module, cx, function| {
+        propagate(module, cx, function, &mut states)
+    })
 });
 
 #[derive(Clone, Copy, PartialEq, Default)]
-enum State {
+pub(super) enum State {
     /// Its instruction has not been found to run.
     #[default]
     Unseen,
@@ -30,7 +32,12 @@ enum State {
     Varying,
 }
 
-fn run(module: &mut Module, cx: &mut Context, function: Function, states: &mut IdMap<State>) -> Result {
+pub(super) fn propagate(
+    module: &mut Module,
+    cx: &mut Context,
+    function: Function,
+    states: &mut IdMap<State>,
+) -> Result {
     let effects = cx.effects(module);
     let mut solver = Solver {
         effects: &effects,

@@ -85,7 +85,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn run(&mut self) -> Result {
-        self.numbering.clear();
+        self.numbering.start((self.flow.cfg.len() * 12).min(self.module.len() * 3 / 4));
         self.memory.start(self.flow);
         let (mut changed, mut loop_phis) = (false, Vec::new());
         for &node in self.flow.dominators.tree_order() {
@@ -121,7 +121,7 @@ impl Walk<'_> {
         match effect {
             Effect::Describes => return Ok(false),
             Effect::Any if inst.opcode().is_terminator() => return Ok(false),
-            Effect::Any => self.memory.clobber(),
+            Effect::Any | Effect::Polls => self.memory.clobber(),
             Effect::Store(space) => {
                 let store = view::Store(inst);
                 if self.pass.folds && store.object().opcode() == Op::Undef

@@ -20,15 +20,17 @@ struct Entry {
 /// current block never will again, and can be overwritten.
 #[derive(Default)]
 pub(super) struct Numbering {
-    table: std::collections::HashMap<u64, Entry, FixedState>,
+    table: std::collections::HashMap<u32, Entry, FixedState>,
 }
 
 impl Numbering {
-    pub fn clear(&mut self) {
+    /// Starts on a function of about `size` instructions.
+    pub fn start(&mut self, size: usize) {
         // Clearing costs as much as the largest function so far.
-        let used = self.table.len();
+        let used = self.table.len().max(size);
         self.table.clear();
         self.table.shrink_to(used.max(64) * 4);
+        self.table.reserve(size);
     }
 
     /// The result of an equal instruction that dominates `inst`, which is otherwise remembered.
@@ -59,7 +61,7 @@ impl Numbering {
         }
 
         let own = Entry { inst: inst.handle(), node, traits, moment };
-        let entry = self.table.entry(hasher.finish()).or_insert(own);
+        let entry = self.table.entry(hasher.finish() as u32).or_insert(own);
         let is_available =
             if moment.is_some() { entry.node == node } else { flow.dominators.dominates(entry.node, node) };
         let earlier = inst.module().get(entry.inst).filter(|&earlier| {
