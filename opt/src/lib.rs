@@ -6,7 +6,7 @@
 //! use spirea_ir::{Module, spec::Op};
 //! use spirea_opt::{Context, Pass, Pipeline};
 //!
-//! /// Turns every `OpNop` into nothing.
+//! /// Removes every `OpNop`.
 //! struct RemoveNops;
 //!
 //! impl Pass for RemoveNops {
@@ -29,7 +29,7 @@
 //! }
 //!
 //! let mut module = spirea_io::parse(
-//!     r#"OpCapability Shader
+//!     br#"OpCapability Shader
 //!        OpMemoryModel Logical GLSL450
 //!        OpEntryPoint GLCompute %main "main"
 //!        OpExecutionMode %main LocalSize 1 1 1
@@ -42,7 +42,8 @@
 //!        %second = OpLabel
 //!        OpReturn
 //!        OpFunctionEnd"#,
-//! )?;
+//!     &Default::default(),
+//! )?.module;
 //! Pipeline::new().then(RemoveNops).then_all(Pipeline::performance()).run(&mut module)?;
 //!
 //! let main = module.functions().next().unwrap();
