@@ -89,6 +89,7 @@ impl Scope<'_> {
         match shape {
             _ if self.dice.one_in(4) => self.rearranged(shape, depth),
             Numbers(_, 2..) if self.dice.one_in(3) => self.rearranged(shape, depth),
+            Numbers(Bool, count) if self.dice.one_in(3) => self.f.logical_not(self.boolean(count, depth)),
             Numbers(Bool, count) => self.boolean(count, depth),
             Numbers(Float, count) => self.float(count, depth),
             Numbers(kind, count) => self.integer(kind, count, depth),
@@ -156,7 +157,12 @@ impl Scope<'_> {
             let vector = self.expression(Numbers(Bool, 2), depth);
             return if dice.one_in(2) { f.any(vector) } else { f.all(vector) };
         }
-        let (x, y) = self.operands(Numbers(kind, count), depth);
+        let (mut x, mut y) = self.operands(Numbers(kind, count), depth);
+        if matches!(kind, Unsigned | Signed) && dice.one_in(2) {
+            // Operands that are often equal tell `<` from `<=`.
+            x = f.bitwise_and(self.fresh(Numbers(kind, count)), self.splat(kind, count, 3));
+            y = self.splat(kind, count, dice.below(4));
+        }
         match (kind, dice.below(10)) {
             (Bool, 0..2) => f.logical_and(x, y),
             (Bool, 2..4) => f.logical_or(x, y),
