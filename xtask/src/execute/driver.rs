@@ -105,7 +105,7 @@ impl Driver {
         }
     }
 
-    /// Runs a valid module `times` times, each from the job's contents, and gives the buffers after each.
+    /// Runs a valid module `TIMES` times, each from the job's contents, and gives the buffers after each.
     pub fn run<const TIMES: usize>(&self, code: &[u32], job: &Job) -> Result<[Buffers; TIMES]> {
         let (device, mut cleanup) = (&self.device, Cleanup::default());
         // SAFETY: every handle comes from this device and is destroyed after the queue is idle. Each mapping is as
