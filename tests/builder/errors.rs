@@ -1,5 +1,8 @@
 //! Misuse and invalid modules, each with the line of Rust at fault.
 
+// `fault` marks calls that give nothing, too.
+#![allow(clippy::unit_arg)]
+
 use crate::{compute, vulkan};
 use pretty_assertions::assert_eq;
 use spirea::FinishError;
