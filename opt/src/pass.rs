@@ -72,7 +72,7 @@ impl Context {
     }
 
     /// Notes that a pass changed a function's body. A pass that changes the module and notes nothing is taken to
-    /// have changed everything.
+    /// have changed everything, so one that adds decorations or execution modes with an effect should note nothing.
     pub fn note_change(&mut self, function: Function) {
         self.clock += 1;
         self.changed_at.insert(function, self.clock);

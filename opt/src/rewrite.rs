@@ -68,7 +68,11 @@ pub fn add_variable(module: &mut Module, at: At, pointee: Id, initializer: Optio
     let class = StorageClass::Function.0;
     let pointer = module.intern_type(Op::TypePointer, &[class, pointee.0])?;
     let inputs = [class, initializer.map_or(0, |id| id.0)];
-    Ok(module.insert_value(at, Op::Variable, pointer, &inputs[..1 + usize::from(initializer.is_some())])?)
+    let variable = module.insert_value(at, Op::Variable, pointer, &inputs[..1 + usize::from(initializer.is_some())])?;
+    if module.id(pointee).as_type().without_arrays().storage_class() == Some(StorageClass::PhysicalStorageBuffer) {
+        module.insert(At::Global, Op::Decorate, &[variable.0, Decoration::AliasedPointer.0])?;
+    }
+    Ok(variable)
 }
 
 /// Gives the access chains on `pointer` the storage class that it has now.

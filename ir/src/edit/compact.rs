@@ -1,7 +1,9 @@
 //! Renumbering ids.
 
+use crate::module::{FunctionData, Parent};
 use crate::spec::Category;
 use crate::{Fault, Header, Id, IdMap, Loader, Module};
+use slotmap::SecondaryMap;
 
 impl Module {
     /// The first fault, if there is one. Words that could not be decoded may hide ids, so an edit that must find
@@ -13,7 +15,7 @@ impl Module {
 
     /// Numbers the ids from 1 in the order in which they first occur, and lowers the bound. Says whether any changed.
     ///
-    /// If so, the module is lifted anew: handles, ids and analyses from before mean nothing afterwards.
+    /// If so, the module is lifted anew: of the handles from before, only those of functions still hold.
     /// This refuses a module with faults.
     pub fn compact_ids(&mut self) -> Result<bool, Fault> {
         self.refuse_opaque_words()?;
@@ -45,10 +47,24 @@ impl Module {
             }
             compacted.ids[Id(new)].distinct = self.ids[old].distinct;
         }
-        // A revision that no function had makes every graph from before stale.
-        let revision = self.functions.values().map(|function| function.revision).max().unwrap_or(0).wrapping_add(1);
-        compacted.functions.values_mut().for_each(|function| function.revision = revision);
+        compacted.take_function_handles(self);
         *self = compacted;
         Ok(true)
+    }
+
+    /// Gives the functions the handles of their twins in `old`, with new revisions, so that old graphs are stale.
+    fn take_function_handles(&mut self, old: &Module) {
+        let (mut functions, mut twins) = (old.functions.clone(), SecondaryMap::new());
+        for (new, old) in self.functions().zip(old.functions()) {
+            functions[old.handle] = FunctionData { revision: old.revision().wrapping_add(1), ..new.data.clone() };
+            twins.insert(new.handle, old.handle);
+        }
+        self.functions = functions;
+        self.blocks.values_mut().for_each(|block| block.function = twins[block.function]);
+        for inst in self.insts.values_mut() {
+            if let Parent::Function(function) = &mut inst.parent {
+                *function = twins[*function];
+            }
+        }
     }
 }

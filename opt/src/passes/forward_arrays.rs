@@ -76,6 +76,10 @@ fn sole_value<'m>(variable: view::Variable<'m>, effects: &Effects) -> Option<(Id
 fn read_only_source(value: IdRef<'_>, effects: &Effects) -> Option<(Id, Vec<u32>)> {
     let load = value.def().filter(|&def| effects.of(def) == Effect::Load(Space::Constant))?;
     let pointer = view::Load(load).pointer();
+    // Arrays of push constants may only have dynamically uniform indexes.
+    if pointer.ty().storage_class() == Some(StorageClass::PushConstant) {
+        return None;
+    }
     let chain = pointer.def().filter(|def| is_chain(def.opcode()));
     let inputs: Vec<IdRef<'_>> = chain.map_or_else(|| vec![pointer], |chain| chain.input_ids().collect());
     let is_global = |id: &IdRef<'_>| id.def().is_some_and(InstRef::is_global);

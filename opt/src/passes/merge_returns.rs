@@ -4,7 +4,7 @@ use crate::effects::Effects;
 use crate::rewrite::{self, handles, real_uses};
 use crate::{Context, Result};
 use spirea_ir::analysis::NodeIndex;
-use spirea_ir::analysis::structure::{Construct, ConstructId, Structure};
+use spirea_ir::analysis::structure::{Construct, ConstructId, ConstructKind, Structure};
 use spirea_ir::spec::{Op, SelectionControl};
 use spirea_ir::{At, Block, BlockRef, Function, Id, Inst, InstRef, Module, Operand, view};
 
@@ -96,7 +96,13 @@ fn can_leave(module: &Module, structure: &Structure, effects: &Effects, left: &[
             && merge.phis().all(|phi| effects.is_plain_data(phi.ty()))
     };
     let keeps_its_values = |node: NodeIndex| {
-        let Some(around) = structure.innermost_switch(node).or(structure.innermost_loop(node)) else { return true };
+        // A switch's header runs before any way out of it.
+        let switch = structure.declared_by(node).filter(|declared| declared.kind == ConstructKind::Switch);
+        let inside = switch.map_or(structure.innermost(node), |switch| Some(&structure[switch.parent?]));
+        let Some(around) = inside.and_then(|inner| inner.innermost_switch.or(inner.innermost_loop)) else {
+            return true;
+        };
+        let around = &structure[around];
         let is_inside = |user: InstRef<'_>| {
             user.block().and_then(|block| cfg.node(block)).is_none_or(|at| structure.contains(around, at))
         };

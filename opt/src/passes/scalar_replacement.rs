@@ -3,7 +3,7 @@
 use crate::effects::{Effect, Effects, is_chain};
 use crate::rewrite::{self, is_plain_variable, real_uses};
 use crate::{Context, Result};
-use spirea_ir::spec::{Decoration, Op, StorageClass};
+use spirea_ir::spec::{Decoration, Op};
 use spirea_ir::{At, Constant, Function, Id, Inst, Module, view};
 
 /// The most instructions that each load or store of a whole variable may turn into, over all levels of its type.
@@ -109,9 +109,6 @@ fn split(module: &mut Module, variable: Id, uses: &Uses) -> Result<Vec<Id>> {
         module.copy_decorations(variable, part, |kind| kind == Decoration::RelaxedPrecision && !relaxed)?;
         if relaxed {
             module.insert(At::Global, Op::Decorate, &[part.0, Decoration::RelaxedPrecision.0])?;
-        }
-        if module.id(ty).as_type().without_arrays().storage_class() == Some(StorageClass::PhysicalStorageBuffer) {
-            module.insert(At::Global, Op::Decorate, &[part.0, Decoration::AliasedPointer.0])?;
         }
         parts.push((index, ty, part));
     }

@@ -48,7 +48,7 @@ struct Plan {
     test: Block,
     stay: Id,
     latch: Block,
-    merge: Block,
+
     trips: usize,
 }
 
@@ -122,14 +122,7 @@ fn plan(
         budget.checked_sub(Some(size * trips.max(1)).filter(|&total| total <= MAX_UNROLLED && nodes[0] == header)?)?;
     let stay = if leaves_if { branch.false_label() } else { branch.true_label() }.id();
     let blocks = nodes.into_iter().map(|node| flow.block(node)).collect();
-    Some(Plan {
-        blocks,
-        test: flow.block(test),
-        stay,
-        latch: flow.block(latch),
-        merge: flow.block(repeated.merge),
-        trips,
-    })
+    Some(Plan { blocks, test: flow.block(test), stay, latch: flow.block(latch), trips })
 }
 
 /// A header phi's value on entry, and the one that it gets from the latch.
@@ -182,8 +175,9 @@ fn count_trips<'m>(
 /// Puts a copy of the loop before it for each trip. The loop itself becomes the last test, so that the code after it
 /// keeps using the right values.
 fn unroll(module: &mut Module, function: Function, plan: &Plan) -> Result<()> {
-    let label = |module: &Module, block| module.block(block).id().id();
     let header = module.block(plan.blocks[0]);
+    // The merge block is read now: it changes if it is the header of a loop that was just unrolled.
+    let Some(merge) = header.merge_target().map(Id::from) else { return Ok(()) };
     let inputs = |phi: view::Phi<'_>| {
         phi_inputs(phi, module.block(plan.latch).id()).map(|(first, next)| (phi.id(), first.id(), next.id()))
     };
@@ -224,5 +218,5 @@ fn unroll(module: &mut Module, function: Function, plan: &Plan) -> Result<()> {
         module.remove(phi);
     }
     loop_merge.into_iter().for_each(|merge| module.remove(merge));
-    rewrite::branch_to(module, plan.test, label(module, plan.merge))
+    rewrite::branch_to(module, plan.test, merge)
 }
