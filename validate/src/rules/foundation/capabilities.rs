@@ -10,7 +10,7 @@ rules! {
     RESERVED = "capability/reserved", "Instructions", "No reserved instruction is used.";
 }
 
-pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
+pub(super) const FAMILY: Family = Family { rules: RULES, on_module: &[(Phase::Layout, conditional_order)], ..Family::EMPTY };
 
 const SIXTEEN_BIT_STORAGE: Need = Need::Any {
     capabilities: &[
@@ -84,5 +84,21 @@ impl Gates {
         let failure = Err(error.vuid(matches!(requirement.feature, Feature::Vector(_)).then_some("12295")));
         // A reserved instruction has no meaning that later rules could check.
         if *rule == RESERVED { cx.report_fatal(failure) } else { cx.report(failure) }
+    }
+}
+
+/// `OpConditionalCapabilityINTEL` is enabled only by what was declared before it.
+fn conditional_order(cx: &Context<'_>) {
+    if !cx.has(Capability::SpecConditionalINTEL) {
+        return;
+    }
+    let enables = |inst: &InstRef<'_>| {
+        let declared = inst.cast::<view::Capability>().map(view::Capability::capability);
+        matches!(declared, Some(Capability::SpecConditionalINTEL | Capability::FunctionVariantsINTEL))
+    };
+    let mut before = cx.module.section(Section::Capabilities).take_while(|inst| !enables(inst));
+    if let Some(early) = before.find(|inst| inst.opcode() == Op::ConditionalCapabilityINTEL) {
+        let error = error!(CAPABILITY, early, "a conditional capability must follow `OpCapability SpecConditionalINTEL`");
+        cx.report(Err(error.vuid(None)));
     }
 }

@@ -43,6 +43,15 @@ struct Definition {
     until: u32,
 }
 
+impl Definition {
+    #[inline(always)]
+    fn value(site: Site) -> Self {
+        // Parameters and the entry block, which follow the function's own site, dominate all of it.
+        let until = if site.block - site.function < 2 { site.last } else { site.block };
+        Self { kind: Kind::Value, block: site.block, until }
+    }
+}
+
 /// A use in another block than the definition's. Blocks are counted within their function, as its graph's nodes are.
 struct Crossing<'m> {
     id: IdRef<'m>,
@@ -78,6 +87,22 @@ impl<'m> Definitions<'m> {
         }
     }
 
+    /// Whether `id` is a value that anything at `site` may use.
+    #[inline(always)]
+    pub fn is_at_hand(&self, id: Id, site: Site) -> bool {
+        self.table[id].until >= site.block
+    }
+
+    /// Notes a value, unless something is wrong with its type or its id.
+    #[inline(always)]
+    pub fn define_value(&mut self, ty: Id, id: Id, site: Site) -> bool {
+        let is_right = self.table[ty].kind == Kind::Type && id.0 < self.bound;
+        if is_right {
+            self.table[id] = Definition::value(site);
+        }
+        is_right
+    }
+
     #[inline(always)]
     pub fn use_id(&mut self, cx: &Context<'m>, inst: InstRef<'m>, id: Id, tag: Tag, traits: Traits, site: Site) {
         let Definition { kind, block, until } = self.table[id];
@@ -111,9 +136,7 @@ impl<'m> Definitions<'m> {
                 if self.table[Id(ty)].kind != Kind::Type {
                     self.look_closer(cx, inst, inst.tags()[0], traits, site);
                 }
-                // Parameters and the entry block, which follow the function's own site, dominate all of it.
-                let until = if site.block - site.function < 2 { site.last } else { site.block };
-                (id, Definition { kind: Kind::Value, block: site.block, until })
+                (id, Definition::value(site))
             }
             [id] => (id, Definition { kind: Kind::Untyped, block: site.block, until: 0 }),
             _ if traits.is_special => return self.without_result(cx, inst),

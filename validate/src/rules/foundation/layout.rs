@@ -42,6 +42,13 @@ enum Inside {
     GraphOutputs,
 }
 
+/// The parts of a module that have long runs of similar instructions.
+pub(super) enum Region {
+    Block,
+    Annotations(Section),
+    Other,
+}
+
 pub(super) struct Layout<'m> {
     section: Section,
     /// The first instruction of the current section.
@@ -67,6 +74,15 @@ impl<'m> Layout<'m> {
             function: None,
             first_definition: None,
             first_graph: None,
+        }
+    }
+
+    #[inline]
+    pub fn region(&self) -> Region {
+        match (self.inside, self.section) {
+            (Inside::Block, _) => Region::Block,
+            (_, Section::Names | Section::Annotations) => Region::Annotations(self.section),
+            _ => Region::Other,
         }
     }
 

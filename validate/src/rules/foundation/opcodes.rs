@@ -10,6 +10,8 @@ pub(super) struct Traits {
     /// Whether it does more to the definitions than add a value or an untyped result.
     pub is_special: bool,
     is_extended: bool,
+    /// Whether any block may hold it whatever the module declares, and any result that it has is a plain value.
+    pub is_ordinary: bool,
     pub non_semantic: bool,
     /// The operands that may name an id that is defined later.
     pub forward: Positions,
@@ -74,6 +76,9 @@ impl Traits {
             is_special: opcode.is_type()
                 || matches!(opcode, Op::TypeForwardPointer | Op::Function | Op::GraphARM | Op::FunctionEnd | Op::Phi),
             is_extended: opcode.is_ext_inst(),
+            is_ordinary: matches!(placement(opcode), Placement::Block | Placement::GlobalOrBlock)
+                && !matches!(opcode, Op::Phi)
+                && !spirea_ir::analysis::requirements::is_gated(opcode),
             unique: unique(opcode),
             non_semantic: false,
             forward: forward(opcode),

@@ -94,6 +94,15 @@ fn check<'m>(cx: &Context<'m>, inst: view::SpecConstantOp<'m>) -> Check {
     };
     signature.check(*inst, &TYPES)?;
     let (ty, mut ids) = (inst.ty(), inst.input_ids());
+    if matches!(operation, Op::ConvertPtrToU | Op::ConvertUToPtr) {
+        let pointer = if ty.is_pointer() { ty } else { ids.clone().next().map_or(ty, IdRef::ty) };
+        let is_physical = match cx.module.addressing_model() {
+            AddressingModel::Logical => false,
+            AddressingModel::PhysicalStorageBuffer64 => pointer.storage_class() == Some(StorageClass::PhysicalStorageBuffer),
+            _ => true,
+        };
+        ensure!(is_physical, TYPES, *inst, "{operation} needs a physical pointer, but {pointer} is a logical one");
+    }
     let mut next = || ids.next().unwrap_or(cx.module.id(Id(0)));
     let (first, second) = (next(), next());
     let literals = inst.operands().filter(|operand| operand.kind() == OperandKind::LiteralInteger);

@@ -2,17 +2,27 @@
 
 use super::capabilities::Gates;
 use super::ids::Definitions;
-use super::layout::Layout;
+use super::layout::{Layout, Region, Site};
 use super::opcodes::Traits;
 use super::types::Unique;
 use crate::rules::prelude::*;
+use spirea_ir::Insts;
+use spirea_ir::decode::Tag;
+use spirea_ir::analysis::requirements::Screen;
 
 pub(super) const FAMILY: Family = Family { on_module: &[(Phase::Layout, walk)], ..Family::EMPTY };
 
 fn walk(cx: &Context<'_>) {
     let (mut layout, mut definitions, mut gates) = (Layout::new(), Definitions::new(cx), Gates::new(cx.module));
     let mut types = Unique::default();
-    for inst in cx.module.instructions() {
+    let mut instructions = cx.module.instructions();
+    loop {
+        let next = match layout.region() {
+            Region::Block => skim_block(&mut instructions, &mut definitions, &gates.screen, layout.site()),
+            Region::Annotations(section) => skim_annotations(&mut instructions, &gates.screen, section),
+            Region::Other => instructions.next(),
+        };
+        let Some(inst) = next else { break };
         let traits = Traits::of(inst);
         if let Err(error) = layout.place(inst, traits.placement) {
             // Past a misplaced instruction it is unclear which function or section anything belongs to.
@@ -40,4 +50,45 @@ fn walk(cx: &Context<'_>) {
     }
     cx.report_fatal(layout.finish(cx));
     definitions.finish(cx);
+}
+
+/// Passes the instructions of a block that plainly break no rule here, and gives the first that needs a closer look.
+#[inline(never)]
+fn skim_block<'m>(instructions: &mut Insts<'m>, definitions: &mut Definitions<'m>, screen: &Screen, site: Site) -> Option<InstRef<'m>> {
+    let mut rest = instructions.clone();
+    let next = rest.find(|&inst| {
+        if !Traits::of_opcode(inst.opcode()).is_ordinary {
+            return true;
+        }
+        let (mut words, mut tags, mut result) = (inst.words(), inst.tags(), None);
+        if let ([ty, id, inputs @ ..], [first, _, input_tags @ ..]) = (words, tags)
+            && first.kind == OperandKind::IdResultType
+        {
+            (words, tags, result) = (inputs, input_tags, Some((Id(*ty), Id(*id))));
+        }
+        let is_plain = |(tag, &word): (&Tag, &u32)| {
+            if tag.kind.is_id_use() { definitions.is_at_hand(Id(word), site) } else { screen.passes_word(tag.kind, word) }
+        };
+        !(tags.iter().zip(words).all(is_plain) && result.is_none_or(|(ty, id)| definitions.define_value(ty, id, site)))
+    });
+    *instructions = rest;
+    next
+}
+
+/// The same for names and decorations, whose target may be anything that is defined.
+#[inline(never)]
+fn skim_annotations<'m>(instructions: &mut Insts<'m>, screen: &Screen, section: Section) -> Option<InstRef<'m>> {
+    instructions.find(|&inst| {
+        let passes = |at: usize| {
+            let literals = matches!(inst.tags().get(at + 1..), Some([] | [Tag { kind: OperandKind::LiteralInteger, .. }]));
+            literals && screen.passes_word(OperandKind::Decoration, inst.word(at))
+        };
+        let is_plain = match (inst.opcode(), section) {
+            (Op::Name | Op::MemberName, Section::Names) => true,
+            (Op::Decorate, Section::Annotations) => passes(1),
+            (Op::MemberDecorate, Section::Annotations) => passes(2),
+            _ => false,
+        };
+        !(is_plain && inst.id_at(0).is_defined())
+    })
 }
