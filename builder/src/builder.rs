@@ -47,6 +47,7 @@ impl Builder {
             origin: Location::caller(),
             origins: Some(Vec::new()),
             words: Vec::new(),
+            boolean: Id(0),
             forwards: Vec::new(),
             resolutions: Vec::new(),
             laid_out: Default::default(),

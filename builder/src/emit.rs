@@ -125,6 +125,7 @@ impl Operands<'_> {
 
 impl State {
     /// Adds an instruction with the operands in `words`. A type of 0 asks for an untyped result.
+    #[inline(never)]
     pub fn emit(&mut self, body: Option<usize>, opcode: Op, ty: Option<Id>) -> Id {
         if self.error.is_some() {
             return Id(0);
@@ -139,7 +140,7 @@ impl State {
         id
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn place(&mut self, at: At, opcode: Op, ty: Option<Id>, inputs: &[u32]) -> Id {
         match ty {
             Some(ty) => self.define(at, opcode, ty, inputs),

@@ -57,9 +57,12 @@ impl State {
         let known = |id: Id| (id.0 != 0).then_some(id);
         Some(match rule {
             Infer::Like(_) | Infer::Pointee => return None,
-            Infer::Bool => self.ty(Op::TypeBool, &[]),
+            Infer::Bool => self.boolean(),
             Infer::Void => self.ty(Op::TypeVoid, &[]),
-            Infer::Comparison => known(scalar).map(|_| self.shaped(Op::TypeBool, &[], count))?,
+            Infer::Comparison => {
+                let boolean = known(scalar).map(|_| self.boolean())?;
+                self.vector(boolean, count)
+            }
             Infer::U32(count) => self.shaped(Op::TypeInt, &[32, 0], count),
             Infer::F32(count) => self.shaped(Op::TypeFloat, &[32], count),
             Infer::Scalar => scalar,

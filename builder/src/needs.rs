@@ -1,9 +1,9 @@
 //! Declares the capabilities and extensions that what was built needs.
 
 use crate::state::State;
-use spirea_ir::analysis::requirements::{self, Need};
+use spirea_ir::analysis::requirements::{self, Need, Screen};
 use spirea_ir::spec::{
-    AddressingModel, Capability as C, Decoration, Dim, ImageFormat, Op, OpClass, Section, StorageClass,
+    AddressingModel, Capability as C, Decoration, Dim, ImageFormat, Op, OpClass, OpcodeTable, Section, StorageClass,
 };
 use spirea_ir::{Contents, Inst, InstRef, Type, view};
 
@@ -29,13 +29,13 @@ impl State {
         if self.module.entry_points().next().is_none() {
             self.require(C::Linkage);
         }
-        let (mut by_type, mut unmet) = (Vec::new(), Vec::new());
-        for inst in self.module.instructions() {
+        let (mut by_type, mut unmet, mut screen) = (Vec::new(), Vec::new(), Screen::new(&self.module));
+        for inst in self.module.instructions().filter(|inst| !FREE.get(inst.opcode())) {
             by_type.extend(capability_for_types(inst));
             if let Some(variable) = inst.cast() {
                 by_type.extend(small_storage(variable).into_iter().flatten());
             }
-            note_unmet(inst, &mut unmet);
+            note_unmet(inst, &mut screen, &mut unmet);
         }
         let is_small = |inst: InstRef<'_>| {
             inst.opcode().is_type() && matches!(inst.result().map(|id| id.as_type().width()), Some(8 | 16))
@@ -51,7 +51,7 @@ impl State {
             unmet.drain(..).for_each(|(inst, need)| self.meet(inst, need));
             let declarations =
                 self.module.section(Section::Capabilities).chain(self.module.section(Section::Extensions));
-            declarations.for_each(|inst| note_unmet(inst, &mut unmet));
+            declarations.for_each(|inst| note_unmet(inst, &mut screen, &mut unmet));
             if unmet.is_empty() || self.error.is_some() {
                 return;
             }
@@ -82,14 +82,31 @@ impl State {
 }
 
 #[inline]
-fn note_unmet(inst: InstRef<'_>, unmet: &mut Vec<(Inst, Need)>) {
-    let only_ids = || inst.tags().iter().all(|tag| tag.kind.enumerants().is_empty());
-    if requirements::is_gated(inst.opcode()) || inst.opcode().is_ext_inst() || !only_ids() {
+fn note_unmet(inst: InstRef<'_>, screen: &mut Screen, unmet: &mut Vec<(Inst, Need)>) {
+    if !screen.passes(inst) {
         requirements::visit(inst, |found| {
             unmet.extend((!found.need.is_met(inst.module())).then_some((inst.handle(), found.need)))
         });
+        screen.learn(inst);
     }
 }
+
+/// Whether the opcode needs nothing, whatever its operands are.
+const fn is_free(opcode: Op) -> bool {
+    let Some(row) = opcode.row() else { return false };
+    let mut operands = Op::all()[row].operands;
+    while let [operand, rest @ ..] = operands
+        && operand.kind.enumerants().is_empty()
+    {
+        operands = rest;
+    }
+    operands.is_empty()
+        && !requirements::is_gated(opcode)
+        && !opcode.is_ext_inst()
+        && !matches!(Op::all()[row].class, OpClass::Atomic)
+}
+
+static FREE: OpcodeTable<bool> = spirea_ir::opcode_table!(is_free);
 
 /// Core and Khronos features are the most widely supported, and then those of several vendors.
 fn vendor_rank(name: &str) -> u8 {

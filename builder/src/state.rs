@@ -19,6 +19,7 @@ pub(crate) struct State {
     pub origins: Option<Vec<(Inst, Origin)>>,
     /// The operands of the instruction that is being made.
     pub words: Vec<u32>,
+    pub boolean: Id,
     pub imports: Vec<(ExtSet, Id)>,
     pub forwards: Vec<(Id, Origin)>,
     pub resolutions: Vec<(Id, Id, Origin)>,
@@ -38,21 +39,21 @@ impl State {
         outcome.inspect_err(|fault| _ = self.fail(format_args!("{opcode}: {fault}"))).ok()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, inst: Inst) {
         if let Some(origins) = &mut self.origins {
             origins.push((inst, self.origin));
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, at: At, opcode: Op, results: &[u32], inputs: &[u32]) -> Option<Inst> {
         let inserted = self.module.insert_parts(at, opcode, results, inputs);
         self.check(opcode, inserted).inspect(|&inst| self.record(inst))
     }
 
     /// Adds an instruction with a fresh result, whose type is `ty` unless that is 0.
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, at: At, opcode: Op, ty: Id, inputs: &[u32]) -> Id {
         let results = [ty.0, self.module.fresh_id().0];
         self.insert(at, opcode, &results[usize::from(ty.0 == 0)..], inputs).map_or(Id(0), |_| Id(results[1]))
@@ -70,6 +71,14 @@ impl State {
 
     pub fn ty(&mut self, opcode: Op, inputs: &[u32]) -> Id {
         self.intern(opcode, Id(0), inputs)
+    }
+
+    /// Every comparison asks for this type, so it is spared the search.
+    pub fn boolean(&mut self) -> Id {
+        if self.module.id(self.boolean).opcode() != Op::TypeBool {
+            self.boolean = self.ty(Op::TypeBool, &[]);
+        }
+        self.boolean
     }
 
     /// A vector of `count` components, or the scalar itself for one.

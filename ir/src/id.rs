@@ -41,6 +41,16 @@ impl<T: Clone + Default> IdMap<T> {
         Self { dense: vec![T::default(); length], ..Self::default() }
     }
 
+    /// Extends the array to `id`, if that is near its end.
+    #[inline]
+    pub(crate) fn reach(&mut self, id: Id) {
+        if id.0 as usize == self.dense.len() && self.sparse.is_none() {
+            self.dense.push(T::default());
+        } else {
+            let _ = &mut self[id];
+        }
+    }
+
     pub(crate) fn dense_len(&self) -> usize {
         self.dense.len()
     }

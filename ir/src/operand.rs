@@ -1,7 +1,7 @@
 //! Reading operands.
 
 use crate::decode::{Role, Tag};
-use crate::spec::{Category, Enumerant, OperandInfo, OperandKind, Quantity};
+use crate::spec::{Category, Enumerant, Op, OperandInfo, OperandKind, Quantity};
 use crate::{Id, IdRef, InstRef, Module};
 use std::borrow::Cow;
 use std::fmt;
@@ -43,6 +43,19 @@ impl<'m> Operand<'m> {
     #[inline]
     pub fn inst(self) -> InstRef<'m> {
         self.module.inst(self.module.pool.owner(self.at))
+    }
+
+    /// The opcode of its instruction.
+    #[inline]
+    pub fn opcode(self) -> Op {
+        Op(self.module.pool.words[self.at as usize - self.position() - 1] as u16)
+    }
+
+    /// For a result type, the result that has it.
+    #[inline]
+    pub fn typed_result(self) -> Option<IdRef<'m>> {
+        let next = Self { at: self.at + 1, ..self };
+        (self.kind() == OperandKind::IdResultType && next.kind() == OperandKind::IdResult).then(|| next.id())
     }
 
     /// Its first word.

@@ -60,12 +60,19 @@ impl Template {
     /// Whether the tags are right for these words.
     #[inline]
     pub fn fits(&self, words: &[u32]) -> bool {
-        if words.len() > SPARE_TAGS {
+        self.fits_after(0, words)
+    }
+
+    /// As [`Template::fits`], for the words that follow `results` words of result type and result.
+    #[inline]
+    pub fn fits_after(&self, results: usize, words: &[u32]) -> bool {
+        let (length, at) = (results + words.len(), usize::from(self.enumerant_at));
+        if length > SPARE_TAGS {
             return false;
         }
-        let complete = self.lengths >> words.len() & 1 != 0;
-        let Some(&value) = words.get(usize::from(self.enumerant_at)) else { return complete };
-        let with_literal = if words.len() == usize::from(self.enumerant_at) + 2 { self.with_literal } else { 0 };
+        let complete = self.lengths >> length & 1 != 0;
+        let Some(&value) = words.get(at.wrapping_sub(results)) else { return complete };
+        let with_literal = if length == at + 2 { self.with_literal } else { 0 };
         value < VALUES && (with_literal | if complete { self.bare } else { 0 }) >> value & 1 != 0
     }
 

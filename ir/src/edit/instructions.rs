@@ -1,7 +1,8 @@
 //! Adding, changing, moving and removing instructions.
 
 use super::order::Spot;
-use crate::module::{InstData, Parent, is_indexed, is_structural};
+use crate::decode::Template;
+use crate::module::{InstData, Parent, define, is_indexed, is_structural};
 use crate::spec::{MAX_INSTRUCTION_WORDS, Op, OperandKind, Section};
 use crate::{At, Fault, Id, Inst, InstRef, Module, Operand, view};
 
@@ -15,7 +16,7 @@ impl Module {
         let id = Id(self.header.bound.max(1));
         self.header.bound = id.0.checked_add(1).expect("the module has no ids left");
         // The table stays an array only if it grows with the ids, also past those that are never defined.
-        let _ = &mut self.ids[id];
+        self.ids.reach(id);
         id
     }
 
@@ -25,7 +26,8 @@ impl Module {
     /// set must exist already. Labels and functions have [`Module::add_block`] and [`Module::add_function`].
     #[inline]
     pub fn insert(&mut self, at: At, opcode: Op, words: &[u32]) -> Result<Inst, Fault> {
-        self.insert_parts(at, opcode, &[], words)
+        let results = usize::from(Template::for_opcode(opcode).results).min(words.len());
+        self.insert_parts(at, opcode, &words[..results], &words[results..])
     }
 
     /// Adds an instruction with a fresh result of type `ty`.
@@ -41,10 +43,45 @@ impl Module {
         if is_structural(opcode) {
             return Err(Fault::Misplaced(opcode));
         }
-        self.create(self.resolve(at, opcode)?, opcode, results, inputs)
+        let spot = match at {
+            At::End(block) => (Some(self.blocks[block].last), Parent::Block(block)),
+            _ => self.resolve(at, opcode)?,
+        };
+        self.create(spot, opcode, results, inputs)
     }
 
     pub(super) fn create(&mut self, spot: Spot, opcode: Op, results: &[u32], inputs: &[u32]) -> Result<Inst, Fault> {
+        let (Some(previous), parent @ Parent::Block(block)) = spot else {
+            return self.create_any(spot, opcode, results, inputs);
+        };
+        let Some(template) = self.template_for(opcode, results, inputs) else {
+            return self.create_any(spot, opcode, results, inputs);
+        };
+        // Nearly all that builders and passes make: nothing can fail, and no index is concerned.
+        let start = self.pool.push_linked(opcode, results, inputs, template, &mut self.ids);
+        let (length, next) = ((results.len() + inputs.len()) as u16, self.insts[previous].next);
+        let inst =
+            self.insts.insert(InstData { start: start as u32, length, opcode, previous: Some(previous), next, parent });
+        self.pool.set_owner(start, inst);
+        self.insts[previous].next = Some(inst);
+        *next.map_or(&mut self.last, |next| &mut self.insts[next].previous) = Some(inst);
+        let last = &mut self.blocks[block].last;
+        *last = if *last == previous { inst } else { *last };
+        self.touch(opcode, parent);
+        define(&mut self.ids, inst, opcode, results).map(|()| inst)
+    }
+
+    /// The template of an instruction that is well formed, feeds no index, and has a fresh result or none.
+    #[inline(always)]
+    fn template_for(&self, opcode: Op, results: &[u32], inputs: &[u32]) -> Option<&'static Template> {
+        let template = Template::for_opcode(opcode);
+        let is_fresh = |&id: &u32| id != 0 && id < self.header.bound && self.ids[Id(id)].definition.is_none();
+        let fits = results.len() == usize::from(template.results) && template.fits_after(results.len(), inputs);
+        (fits && !is_indexed(opcode) && results.last().is_none_or(is_fresh)).then_some(template)
+    }
+
+    #[inline(never)]
+    fn create_any(&mut self, spot: Spot, opcode: Op, results: &[u32], inputs: &[u32]) -> Result<Inst, Fault> {
         let (start, end) = self.encode(opcode, results, inputs, None)?;
         let (previous, next, parent) = (None, None, Parent::Module);
         let inst = self.insts.insert(InstData {

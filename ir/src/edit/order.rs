@@ -108,7 +108,7 @@ impl Module {
     }
 
     /// Notes that an instruction changed, which outdates positions, and control flow if it has a part in that.
-    #[inline]
+    #[inline(always)]
     pub(super) fn touch(&mut self, opcode: Op, parent: Parent) {
         self.edited = true;
         if self.indices.get().is_some() {

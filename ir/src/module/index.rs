@@ -130,7 +130,7 @@ pub(crate) const fn is_indexed(opcode: Op) -> bool {
 
 /// Notes the definition of the last of `results`, which may follow its type.
 #[inline(always)]
-pub(super) fn define(ids: &mut IdMap<IdEntry>, inst: Inst, opcode: Op, results: &[u32]) -> Result<(), Fault> {
+pub(crate) fn define(ids: &mut IdMap<IdEntry>, inst: Inst, opcode: Op, results: &[u32]) -> Result<(), Fault> {
     let (id, slot) = match *results {
         [ty, id] => (Id(id), Some(ids[Id(ty)].type_slot())),
         // A type keeps the slot that a forward declaration or an earlier form of it had.

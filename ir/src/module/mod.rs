@@ -6,14 +6,19 @@ mod load;
 mod pool;
 
 pub use load::Loader;
-pub(crate) use {facts::Facts, index::is_indexed, load::is_structural, pool::Pool};
+pub(crate) use {
+    facts::Facts,
+    index::{define, is_indexed},
+    load::is_structural,
+    pool::Pool,
+};
 
 use crate::annotations::Annotations;
 use crate::id::IdEntry;
 use crate::spec::{Op, Section, Version};
 use crate::types::Types;
 use crate::{BlockRef, Fault, FunctionRef, Id, IdMap, IdRef, InstRef, Insts};
-use slotmap::{Key, KeyData, SecondaryMap, SlotMap};
+use slotmap::{KeyData, SecondaryMap, SlotMap};
 use std::sync::OnceLock;
 
 slotmap::new_key_type! {
@@ -267,7 +272,7 @@ impl Module {
     #[inline]
     pub(crate) fn index_of(&self, inst: Inst) -> usize {
         if !self.edited {
-            return slot_number(inst.data()) - 1;
+            return slot_number(inst.0) - 1;
         }
         self.indices.get_or_init(|| self.instructions().map(InstRef::handle).zip(0..).collect())[inst] as usize
     }

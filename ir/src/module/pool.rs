@@ -1,9 +1,10 @@
 //! The words of all instructions, with each word's kind and its links in a def-use chain.
 
-use crate::decode::{SPARE_TAGS, Tag};
+use crate::decode::{SPARE_TAGS, Tag, Template};
 use crate::id::IdEntry;
+use crate::spec::Op;
 use crate::{Id, IdMap, Inst};
-use slotmap::{Key, KeyData};
+use slotmap::KeyData;
 
 /// Parallel arrays, of which all but `words` have room to spare.
 ///
@@ -72,16 +73,43 @@ impl Pool {
     }
 
     /// Adds an instruction's words, and gives the position of its operands.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, first: u32, results: &[u32], inputs: &[u32]) -> usize {
         let start = self.words.len() + 1;
         if self.previous.len() <= start + results.len() + inputs.len() + SPARE_TAGS {
             self.grow(start + results.len() + inputs.len());
         }
         // These are a few words, which a call to copy them would take longer over.
-        self.words.push(first);
-        results.iter().for_each(|&word| self.words.push(word));
+        match *results {
+            [ty, id] => self.words.extend_from_slice(&[first, ty, id]),
+            _ => std::iter::once(&first).chain(results).for_each(|&word| self.words.push(word)),
+        }
         inputs.iter().for_each(|&word| self.words.push(word));
+        start
+    }
+
+    /// As [`Pool::push`], with the tags of a template that fits, and with the uses linked.
+    #[inline(always)]
+    pub fn push_linked(
+        &mut self,
+        opcode: Op,
+        results: &[u32],
+        inputs: &[u32],
+        template: &Template,
+        ids: &mut IdMap<IdEntry>,
+    ) -> usize {
+        let length = results.len() + inputs.len();
+        let start = self.push((length as u32 + 1) << 16 | u32::from(opcode.0), results, inputs);
+        self.tags[start..start + SPARE_TAGS].copy_from_slice(&template.tags);
+        self.tags[start + length] = Tag::OPAQUE;
+        if let &[ty, _] = results {
+            self.link(start as u32, &mut ids[Id(ty)]);
+        }
+        for ((tag, &word), at) in template.tags[results.len()..].iter().zip(inputs).zip(start + results.len()..) {
+            if tag.kind.is_id_use() {
+                self.link(at as u32, &mut ids[Id(word)]);
+            }
+        }
         start
     }
 
@@ -100,8 +128,8 @@ impl Pool {
 
     #[inline]
     pub fn set_owner(&mut self, start: usize, inst: Inst) {
-        self.next[start - 1] = inst.data().as_ffi() as u32;
-        self.previous[start - 1] = (inst.data().as_ffi() >> 32) as u32;
+        self.next[start - 1] = inst.0.as_ffi() as u32;
+        self.previous[start - 1] = (inst.0.as_ffi() >> 32) as u32;
     }
 
     /// The instruction that the operand word at `at` belongs to.
@@ -118,7 +146,7 @@ impl Pool {
     }
 
     /// Makes the word at `at` an id's last use. It was just pushed or unlinked, so the backward links exist.
-    #[inline]
+    #[inline(always)]
     pub fn link(&mut self, at: u32, entry: &mut IdEntry) {
         self.next[at as usize] = 0;
         if entry.first_use == 0 {

@@ -73,7 +73,16 @@ impl fmt::Display for Shown<'_> {
                     ty.as_id()
                 )
             }
-            TypeKind::Other(opcode) => write!(f, "{} {}", opcode.to_string().trim_start_matches("OpType"), ty.as_id()),
+            TypeKind::Other(opcode) => {
+                let name = opcode.to_string();
+                f.write_str(name.trim_start_matches("OpType"))?;
+                // Only a type with operands can have a sibling to be told from.
+                if ty.def().is_some_and(|def| !def.input_words().is_empty()) {
+                    write!(f, " {}", ty.as_id())
+                } else {
+                    Ok(())
+                }
+            }
         }
     }
 }

@@ -6,7 +6,9 @@ use crate::id::Sort;
 use crate::spec::{FPEncoding, Op, StorageClass};
 use crate::{Id, IdRef, Inst, InstRef, Module, view};
 
+/// Aligned so that its size is a power of two, and finding a slot is a shift.
 #[derive(Clone, Copy, Default, PartialEq)]
+#[repr(align(16))]
 pub(crate) struct TypeData {
     pub id: Id,
     pub opcode: Op,

@@ -89,7 +89,7 @@ impl fmt::Display for Stages {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let models = OperandKind::ExecutionModel.enumerants();
         let (inside, outside): (Vec<_>, Vec<_>) = models.iter().partition(|row| self.has(ExecutionModel(row.value)));
-        let inverted = outside.len() < inside.len() && !outside.is_empty();
+        let inverted = outside.len() <= 3 && !outside.is_empty();
         let listed = if inverted { outside } else { inside };
         f.write_str(if inverted { "stages other than " } else { "" })?;
         crate::rules::one_of(listed.iter().map(|row| row.name)).fmt(f)

@@ -23,6 +23,13 @@ fn check(cx: &Context<'_>) {
 fn version(cx: &Context<'_>) -> Check {
     let (word, version, newest) = (cx.module.header().version, cx.version, cx.env.spirv_version());
     ensure!(
+        version <= Version::LATEST || version.word() != word,
+        VERSION,
+        cx.module,
+        "the module is SPIR-V {version}, which is newer than Spirea's grammar of {}",
+        Version::LATEST
+    );
+    ensure!(
         version.word() == word && (Version::V1_0..=Version::LATEST).contains(&version),
         VERSION,
         cx.module,
