@@ -203,13 +203,29 @@ impl Want {
         Self { same: self.same | what, subject, ..self }
     }
 
+    /// `subject` is the type that it is compared with, if it is compared.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn accepts<'m>(&self, ty: Type<'m>, site: Site<'m>) -> bool {
+    fn accepts<'m>(&self, inst: InstRef<'m>, ty: Type<'m>, subject: Type<'m>) -> bool {
         (self.shapes.is_empty() || ty.is(self.shapes, self.components))
-            && (self.widths.is_empty() || self.widths.contains(&ty.width()))
-            && (self.counts.is_empty() || self.counts.contains(&ty.count()))
-            && (self.same == 0 || self.is_shared(ty, site.ty(self.subject)))
-            && self.custom.is_none_or(|(test, _)| test(ty, site.inst))
+            && (self.widths.is_empty() || self.widths.iter().any(|&width| width == ty.width()))
+            && (self.counts.is_empty() || self.counts.iter().any(|&count| count == ty.count()))
+            && (self.same == 0 || self.is_shared(ty, subject))
+            && self.custom.is_none_or(|(test, _)| test(ty, inst))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn accepts_origin(&self, value: IdRef<'_>) -> bool {
+        self.origin.is_none_or(|(test, _)| test(value.opcode()))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn accepts_all(&self) -> bool {
+        self.shapes.is_empty()
+            && self.widths.is_empty()
+            && self.counts.is_empty()
+            && self.same == 0
+            && self.custom.is_none()
+            && self.origin.is_none()
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -228,19 +244,15 @@ impl Want {
     }
 
     /// Checks the type of one value, or the result type if `value` is that operand.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn check<'m>(&self, inst: InstRef<'m>, value: IdRef<'m>, rule: &'static Rule) -> Check {
         let ty = if value.is_result_type() { value.as_type() } else { value.ty() };
-        self.check_value(Site::new(inst), value, ty, rule)
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn check_value<'m>(&self, site: Site<'m>, value: IdRef<'m>, ty: Type<'m>, rule: &'static Rule) -> Check {
-        if !self.accepts(ty, site) {
-            return Err(self.mismatch(site.inst, value, rule));
+        let subject = if self.same == 0 { ty } else { Site::new(inst).ty(self.subject) };
+        if !self.accepts(inst, ty, subject) {
+            return Err(self.mismatch(inst, value, rule));
         }
         match self.origin {
-            Some((test, wanted)) if !test(value.opcode()) => Err(wrong_origin(rule, value, wanted)),
+            Some((_, wanted)) if !self.accepts_origin(value) => Err(wrong_origin(rule, value, wanted)),
             _ => Ok(()),
         }
     }
@@ -308,6 +320,9 @@ impl Want {
     }
 }
 
+/// The words before an extended instruction's own operands, after its result.
+const SET_AND_NUMBER: usize = 2;
+
 /// An instruction, with what all of its checks need.
 #[derive(Clone, Copy)]
 struct Site<'m> {
@@ -317,10 +332,9 @@ struct Site<'m> {
 }
 
 impl<'m> Site<'m> {
-    /// An extended instruction's own operands follow its set and its number.
     #[inline]
     fn new(inst: InstRef<'m>) -> Self {
-        let first_input = inst.first_input() + if inst.opcode().is_ext_inst() { 2 } else { 0 };
+        let first_input = inst.first_input() + if inst.opcode().is_ext_inst() { SET_AND_NUMBER } else { 0 };
         Self { inst, result: inst.ty(), first_input }
     }
 
@@ -351,33 +365,69 @@ impl Signature {
         Self { result, inputs }
     }
 
+    #[inline(never)]
     pub fn check(&self, inst: InstRef<'_>, rule: &'static Rule) -> Check {
         let site = Site::new(inst);
-        if let Some(ty) = inst.result_type() {
-            self.result.check_value(site, ty, site.result, rule)?;
-        }
-        (0..self.inputs.len()).try_for_each(|index| self.check_input(site, index, rule))
+        let result = inst.result_type().map(|ty| (&self.result, ty));
+        let inputs = self.inputs.iter().zip(0..).map_while(|(want, index)| Some((want, site.input(index)?.id())));
+        result.into_iter().chain(inputs).try_for_each(|(want, value)| want.check(inst, value, rule))
     }
 
     /// As `check`, for a core instruction with a result and up to four inputs. It leaves nothing of a constant
     /// signature but the comparisons that it asks for.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn check_inline(self, inst: InstRef<'_>, rule: &'static Rule) -> Check {
-        debug_assert!(self.inputs.len() <= 4 && inst.result_type().is_some() && !inst.opcode().is_ext_inst());
-        let ty = inst.id_at(0);
-        let site = Site { inst, result: ty.as_type(), first_input: 2 };
-        self.result.check_value(site, ty, site.result, rule)?;
-        self.check_input(site, 0, rule)?;
-        self.check_input(site, 1, rule)?;
-        self.check_input(site, 2, rule)?;
-        self.check_input(site, 3, rule)
+    pub fn check_inline(&self, inst: InstRef<'_>, rule: &'static Rule) -> Check {
+        debug_assert!(!inst.opcode().is_ext_inst());
+        if self.fits(inst, 0) { Ok(()) } else { self.explain(inst, rule) }
+    }
+
+    /// As `check_inline`, for an extended instruction.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn check_extended(&self, inst: view::ExtInst<'_>, rule: &'static Rule) -> Check {
+        if self.fits(*inst, SET_AND_NUMBER) { Ok(()) } else { self.explain(*inst, rule) }
+    }
+
+    #[cold]
+    fn explain(&self, inst: InstRef<'_>, rule: &'static Rule) -> Check {
+        self.check(inst, rule)
+    }
+
+    /// The inputs start `skipped` words after the result.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn fits(&self, inst: InstRef<'_>, skipped: usize) -> bool {
+        debug_assert!(self.inputs.len() <= 4 && inst.result_type().is_some());
+        let [result, _, rest @ ..] = inst.words() else { return false };
+        let Some(inputs @ [first, ..]) = rest.get(skipped..) else { return false };
+        let result = inst.module().id(Id(*result)).as_type();
+        let first = if self.inputs.is_empty() { result } else { inst.module().id(Id(*first)).ty() };
+        self.result.same == 0
+            && self.result.accepts(inst, result, result)
+            && self.input_fits(inst, inputs, 0, result, first)
+            && self.input_fits(inst, inputs, 1, result, first)
+            && self.input_fits(inst, inputs, 2, result, first)
+            && self.input_fits(inst, inputs, 3, result, first)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn check_input(&self, site: Site<'_>, index: usize, rule: &'static Rule) -> Check {
-        match (self.inputs.get(index), site.input(index).map(Operand::id)) {
-            (Some(want), Some(value)) => want.check_value(site, value, value.ty(), rule),
-            _ => Ok(()),
+    fn input_fits<'m>(
+        &self,
+        inst: InstRef<'m>,
+        inputs: &[u32],
+        index: usize,
+        result: Type<'m>,
+        first: Type<'m>,
+    ) -> bool {
+        let (Some(want), Some(&word)) = (self.inputs.get(index), inputs.get(index)) else { return true };
+        if want.accepts_all() {
+            return true;
         }
+        let value = inst.module().id(Id(word));
+        let subject = match want.subject {
+            Subject::Result => result,
+            Subject::ResultPart => result.part(0),
+            Subject::Operand(0) => first,
+            Subject::Operand(_) => Site::new(inst).ty(want.subject),
+        };
+        want.accepts(inst, if index == 0 { first } else { value.ty() }, subject) && want.accepts_origin(value)
     }
 }

@@ -16,14 +16,13 @@ rules! {
 pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 
 /// Which instruction of either set defines `id`.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn debug_op(id: IdRef<'_>) -> Option<ShaderDebug> {
     let (set, number) = id.def()?.ext()?;
     matches!(set, ExtSet::ShaderDebug | ExtSet::OpenClDebug).then_some(ShaderDebug(number))
 }
 
 /// A number that one set gives as a constant, and the other as a literal.
-#[inline]
 pub(super) fn number(operand: IdRef<'_>) -> Option<u64> {
     if operand.operand()?.kind().is_id_use() { operand.const_u64() } else { Some(operand.id().0.into()) }
 }
@@ -59,7 +58,7 @@ const CLASS: Origin = Origin::new("the DebugTypeComposite of a class or a struct
     is!(id, DebugTypeComposite) && inheriting.iter().any(|kind| tag() == Some(kind.0.into()))
 });
 
-const CONSTANT: Origin = Origin::new("an OpConstant", |id| id.opcode() == Op::Constant);
+const CONSTANT: Origin = Origin::opcode("an OpConstant", Op::Constant);
 const CONSTANT_OR_NONE: Origin =
     Origin::new("an OpConstant or DebugInfoNone", |id| id.opcode() == Op::Constant || is!(id, DebugInfoNone));
 const FUNCTION_OR_NONE: Origin =
@@ -175,7 +174,7 @@ origins! { ShaderDebug, kernel;
     DebugExpression => [], many [debug!(DebugOperation)];
 }
 
-#[inline]
+#[inline(never)]
 pub(super) fn check<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>, set: ExtSet, op: ShaderDebug) -> Check {
     origins(op, set == ExtSet::OpenClDebug).check(inst, &OPERANDS)?;
     match op {

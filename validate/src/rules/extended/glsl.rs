@@ -88,18 +88,21 @@ types! { Glsl;
     InterpolateAtOffset => INTERPOLATED, [ANY, OFFSET];
 }
 
-#[inline]
+#[inline(never)]
 pub(super) fn check<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>, op: Glsl) -> Check {
-    let Some(signature) = signature(op) else {
-        fail!(RESERVED, *inst, "{op} is reserved, and has no meaning"; .help("use `OpSelect`"))
-    };
-    signature.check(*inst, &TYPES)?;
+    check_types(inst, op).unwrap_or_else(|| reserved(inst, op))?;
     if matches!(op, Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset) {
         interpolate(cx, view::glsl::InterpolateAtCentroid(*inst))?;
     }
     Ok(())
 }
 
+#[cold]
+fn reserved(inst: view::ExtInst<'_>, op: Glsl) -> Check {
+    fail!(RESERVED, *inst, "{op} is reserved, and has no meaning"; .help("use `OpSelect`"))
+}
+
+#[inline(never)]
 fn interpolate<'m>(cx: &Context<'m>, inst: view::glsl::InterpolateAtCentroid<'m>) -> Check {
     ensure!(
         cx.has(Capability::InterpolationFunction),

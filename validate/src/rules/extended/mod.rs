@@ -1,11 +1,14 @@
 //! Extended instruction sets.
 
-/// Defines `signature`, from rows of instructions, their result and their operands.
+/// Defines `check_types`, from rows of instructions, their result and their operands. It has no answer for others.
 macro_rules! types {
     ($set:ident; $($($op:ident)|+ => $result:expr, $inputs:expr;)*) => {
-        fn signature(op: $set) -> Option<&'static Signature> {
+        #[inline]
+        fn check_types(inst: view::ExtInst<'_>, op: $set) -> Option<Check> {
             match op {
-                $($($set::$op)|+ => Some(&const { Signature::new($result, &const { $inputs }) }),)*
+                $($($set::$op)|+ => {
+                    Some(const { Signature::new($result, &const { $inputs }) }.check_extended(inst, &TYPES))
+                })*
                 _ => None,
             }
         }
@@ -34,6 +37,7 @@ mod origin;
 mod source_text;
 
 use super::prelude::*;
+use super::signature::must_be;
 use origin::{Origins, STRING};
 use std::ops::RangeInclusive;
 
@@ -71,8 +75,8 @@ pub(super) struct State<'m> {
 fn instruction<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>) -> Check {
     let number = inst.instruction();
     match inst.set().as_ext_set() {
-        Some(ExtSet::Glsl) => ieee_only(inst).and_then(|()| glsl::check(cx, inst, Glsl(number))),
-        Some(ExtSet::OpenCl) => ieee_only(inst).and_then(|()| opencl::check(cx, inst, OpenCl(number))),
+        Some(ExtSet::Glsl) => ieee_only(cx, inst).and_then(|()| glsl::check(cx, inst, Glsl(number))),
+        Some(ExtSet::OpenCl) => ieee_only(cx, inst).and_then(|()| opencl::check(cx, inst, OpenCl(number))),
         Some(set @ (ExtSet::ShaderDebug | ExtSet::OpenClDebug)) => {
             void(inst)?;
             debug_info::check(cx, inst, set, ShaderDebug(number))
@@ -90,19 +94,17 @@ fn instruction<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>) -> Check {
 
 #[inline]
 fn void(inst: view::ExtInst<'_>) -> Check {
-    ensure!(
-        inst.ty().is_void(),
-        VOID,
-        inst.result_type(),
-        "the result type of {} must be void, but is {}",
-        inst.title(),
-        inst.ty()
-    );
+    must_be!(inst.ty().is_void(), VOID, inst.result_type(), "void");
     Ok(())
 }
 
 #[inline]
-fn ieee_only(inst: view::ExtInst<'_>) -> Check {
+fn ieee_only(cx: &Context<'_>, inst: view::ExtInst<'_>) -> Check {
+    if super::values::has_encodings(cx) { each_is_ieee(inst) } else { Ok(()) }
+}
+
+#[cold]
+fn each_is_ieee(inst: view::ExtInst<'_>) -> Check {
     let result = inst.result_type().map(|id| (id, id.as_type()));
     for (id, ty) in result.into_iter().chain(inst.input_ids().map(|id| (id, id.ty()))) {
         ensure!(

@@ -26,7 +26,7 @@ const VOID: Want = Want::custom("void", |ty, _| ty.is_void());
 const HALF_AS_WIDE: Want = Want::custom("as many integers as the result has, of half their width", |ty, inst| {
     ty.is(Class::SCALAR_OR_VECTOR, Class::INT) && ty.count() == inst.ty().count() && ty.width() == inst.ty().width() / 2
 });
-const SIZE: Want = Want::custom("a size_t, an integer as wide as a pointer", |ty, _| {
+const SIZE: Want = Want::custom("a size_t (32 bits with Physical32 addressing, and otherwise 64)", |ty, _| {
     ty.is_int() && ty.width() == if ty.module().addressing_model() == AddressingModel::Physical32 { 32 } else { 64 }
 });
 
@@ -44,12 +44,15 @@ const TO_RESULT: Want = pointer_to!("the result type", |ty, inst| ty == inst.ty(
 const TO_INT32S: Want = pointer_to!("as many 32-bit integers as the result has components", |ty, inst| {
     ty.is(Class::SCALAR_OR_VECTOR, Class::INT) && ty.width() == 32 && ty.count() == inst.ty().count()
 });
-const TO_COMPONENT: Want = pointer_to!("the result's component type", |ty, inst| ty == inst.ty().scalar());
-const TO_STORED: Want =
-    pointer_to!("the data's component type", |ty, inst| ty == view::opencl::Vstoren(inst).data().ty().scalar());
+const TO_COMPONENT: Want =
+    Want::custom("a typed pointer to the result's component type", |ty, inst| ty.pointee() == inst.ty().scalar());
+const TO_STORED: Want = Want::custom("a typed pointer to the data's component type", |ty, inst| {
+    ty.pointee() == view::opencl::Vstoren(inst).data().ty().scalar()
+});
 const TO_HALF: Want = pointer_to!("f16", |ty, _| ty.is_float() && ty.width() == 16);
-const TO_NUMBERS: Want =
-    pointer_to!("an integer or float scalar or vector", |ty, _| ty.is(Class::SCALAR_OR_VECTOR, Class::NUMBER));
+const TO_NUMBERS: Want = Want::custom("a typed pointer to an integer or float scalar or vector", |ty, _| {
+    ty.pointee().is(Class::SCALAR_OR_VECTOR, Class::NUMBER)
+});
 const TO_CHARACTERS: Want = pointer_to!("an 8-bit integer, or to an array of them", |ty, _| {
     let character = if ty.is_sized_array() { ty.element() } else { ty };
     character.is_int() && character.width() == 8
@@ -103,7 +106,7 @@ const READABLE: &[StorageClass] = &[
 const CONSTANT: &[StorageClass] = READABLE.split_at(1).0;
 const WRITABLE: &[StorageClass] = READABLE.split_at(1).1;
 
-#[inline]
+#[inline(never)]
 pub(super) fn check<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>, op: OpenCl) -> Check {
     let is_load = matches!(op, OpenCl::vloadn | OpenCl::vload_half | OpenCl::vload_halfn | OpenCl::vloada_halfn);
     let takes_size = (OpenCl::vloadn..=OpenCl::vstorea_halfn_r).contains(&op) || op == OpenCl::prefetch;
@@ -112,10 +115,16 @@ pub(super) fn check<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>, op: OpenCl) -
         ADDRESSING, *inst, "{op} takes a size_t, which Logical addressing does not have";
         .help("use the Physical32 or Physical64 addressing model")
     );
-    signature(op).map_or(Ok(()), |signature| signature.check(*inst, &TYPES))?;
+    check_types(inst, op).unwrap_or(Ok(()))?;
     if is_load && op != OpenCl::vload_half {
         let (n, ty) = (view::opencl::Vloadn(*inst).n(), inst.ty());
-        ensure!(n == ty.count(), COUNT, *inst, "{op} loads {n} components, but its result type is {ty}");
+        ensure!(
+            n == ty.count(),
+            COUNT,
+            *inst,
+            "{op} loads {n} components, but its result type {ty} has {}",
+            ty.count()
+        );
     }
     let classes = match op {
         OpenCl::printf if relaxes_printf(cx) => READABLE,

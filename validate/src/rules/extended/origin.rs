@@ -8,20 +8,40 @@ use crate::rules::prelude::*;
 pub(super) struct Origin {
     /// Follows "must be".
     description: &'static str,
-    test: fn(IdRef<'_>) -> bool,
+    test: Test,
+}
+
+/// The most frequent tests are made without a call.
+#[derive(Clone, Copy)]
+enum Test {
+    U32,
+    Opcode(Op),
+    Other(fn(IdRef<'_>) -> bool),
 }
 
 impl Origin {
     pub const fn new(description: &'static str, test: fn(IdRef<'_>) -> bool) -> Self {
-        Self { description, test }
+        Self { description, test: Test::Other(test) }
+    }
+
+    pub const fn opcode(description: &'static str, opcode: Op) -> Self {
+        Self { description, test: Test::Opcode(opcode) }
+    }
+
+    #[inline]
+    fn accepts(&self, id: IdRef<'_>) -> bool {
+        match self.test {
+            Test::U32 => id.opcode() == Op::Constant && is_u32(id.ty()),
+            Test::Opcode(opcode) => id.opcode() == opcode,
+            Test::Other(test) => test(id),
+        }
     }
 }
 
 pub(super) const ANY: Origin = Origin::new("anything", |_| true);
-pub(super) const STRING: Origin = Origin::new("an OpString", |id| id.opcode() == Op::String);
-pub(super) const FUNCTION: Origin = Origin::new("an OpFunction", |id| id.opcode() == Op::Function);
-pub(super) const U32: Origin =
-    Origin::new("an OpConstant of type u32", |id| id.opcode() == Op::Constant && is_u32(id.ty()));
+pub(super) const STRING: Origin = Origin::opcode("an OpString", Op::String);
+pub(super) const FUNCTION: Origin = Origin::opcode("an OpFunction", Op::Function);
+pub(super) const U32: Origin = Origin { description: "an OpConstant of type u32", test: Test::U32 };
 
 #[inline]
 pub(super) fn is_u32(ty: Type<'_>) -> bool {
@@ -46,12 +66,13 @@ impl Origins {
 
     #[inline]
     pub fn check(self, inst: view::ExtInst<'_>, rule: &'static Rule) -> Check {
-        let mut operands = inst.operands();
-        for origin in self.fixed.iter().chain(self.repeated.iter().cycle()) {
-            let Some(id) = operands.next() else { break };
-            if !(origin.test)(id) && id.operand().is_some_and(|operand| operand.kind().is_id_use()) {
+        let mut origins = self.fixed;
+        for id in inst.operands() {
+            let [origin, rest @ ..] = (if origins.is_empty() { self.repeated } else { origins }) else { break };
+            if !origin.accepts(id) && id.operand().is_some_and(|operand| operand.kind().is_id_use()) {
                 return Err(mismatch(*inst, id, origin, rule));
             }
+            origins = rest;
         }
         Ok(())
     }
@@ -64,6 +85,9 @@ fn mismatch<'m>(inst: InstRef<'m>, id: IdRef<'m>, origin: &Origin, rule: &'stati
     let mut found = id.def().map_or("nothing", InstRef::title).to_owned();
     if id.ty().exists() && !id.ty().is_void() {
         found += &format!(" of type {}", id.ty());
+    }
+    if id.def().is_some_and(|def| def.opcode().is_ext_inst() && view::ExtInst(def).set() != view::ExtInst(inst).set()) {
+        found += " of another import";
     }
     found.extend(id.const_u64().map(|value| format!(" and value {value}")));
     error!(*rule, id, "the {name} of {} must be {}, but {id} comes from {found}", inst.title(), origin.description)

@@ -1,6 +1,6 @@
 //! The lines and columns that debug instructions give, checked against the source text in the module.
 
-use super::debug_info::{debug_op, number};
+use super::debug_info::debug_op;
 use crate::rules::prelude::*;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -18,8 +18,15 @@ pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 pub(super) struct Sources {
     /// For an `OpString`, the length of each line. Many sources can share one.
     strings: RefCell<IdMap<Option<Rc<[u32]>>>>,
-    /// For a `DebugSource`, its strings.
-    texts: RefCell<IdMap<Option<Box<[Piece]>>>>,
+    /// For a `DebugSource`, its text.
+    texts: RefCell<IdMap<Option<Box<SourceText>>>>,
+}
+
+#[derive(Clone)]
+struct SourceText {
+    pieces: Vec<Piece>,
+    /// How many lines it has; 0 where nothing is checked against it.
+    lines: u64,
 }
 
 /// One string of a text. Its first line continues the last line of the string before it.
@@ -49,7 +56,7 @@ impl Sources {
     }
 
     #[cold]
-    fn pieces(&self, source: IdRef<'_>) -> Box<[Piece]> {
+    fn text(&self, source: IdRef<'_>) -> Box<SourceText> {
         let following = std::iter::successors(source.def().and_then(InstRef::next), |inst| inst.next());
         let continued = following.map_while(InstRef::cast).map(shader_debug::DebugSourceContinued::text);
         let first = source.def().and_then(|def| shader_debug::DebugSource(def).text());
@@ -60,16 +67,22 @@ impl Sources {
             (first_line, carried) = (piece.last_line(), piece.length(piece.last_line()));
             piece
         });
-        pieces.collect()
+        let pieces = pieces.collect();
+        Box::new(SourceText { pieces, lines: first_line - u64::from(carried == 0) })
     }
 
     #[inline]
     fn check<'m>(&self, source: IdRef<'m>, positions: &[(Number<'m>, Number<'m>)]) -> Check {
         let mut texts = self.texts.borrow_mut();
-        let pieces = texts[source.id()].get_or_insert_with(|| self.pieces(source));
-        let checked = positions.iter().try_for_each(|&(line, column)| within(source, pieces, line, column));
-        // The text may be what is wrong, so it is held against one instruction only.
-        checked.inspect_err(|_| *pieces = Box::default())
+        let text = texts[source.id()].get_or_insert_with(|| self.text(source));
+        for &(line, column) in positions {
+            // Column 1 is on every line.
+            if text.lines != 0 && (line.1 > text.lines || column.1 > 1) {
+                // The text may be what is wrong, so it is held against one instruction only.
+                within(source, text, line, column).inspect_err(|_| text.lines = 0)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -77,8 +90,8 @@ impl Sources {
 fn measure(text: &[u8]) -> Rc<[u32]> {
     // The LF that belongs to a final CR may start the next string.
     let mut text = text.strip_suffix(b"\r").unwrap_or(text);
-    let mut lengths = Vec::new();
-    while let Some(end) = text.iter().position(|byte| matches!(byte, b'\r' | b'\n')) {
+    let mut lengths = Vec::with_capacity(text.len() / 16);
+    while let Some(end) = line_end(text) {
         lengths.push(end as u32);
         text = text[end..].strip_prefix(b"\r\n").unwrap_or(&text[end + 1..]);
     }
@@ -86,16 +99,26 @@ fn measure(text: &[u8]) -> Rc<[u32]> {
     lengths.into()
 }
 
+fn line_end(text: &[u8]) -> Option<usize> {
+    let is_end = |byte: &u8| (*byte == b'\r') | (*byte == b'\n');
+    let (chunks, rest) = text.as_chunks::<16>();
+    // A chunk's flags fill one number, which compiles to vector comparisons.
+    let mut flags =
+        chunks.iter().map(|chunk| u128::from_le_bytes(chunk.map(|byte| u8::from(is_end(&byte))))).enumerate();
+    match flags.find(|&(_, flags)| flags != 0) {
+        Some((chunk, flags)) => Some(chunk * 16 + flags.trailing_zeros() as usize / 8),
+        None => rest.iter().position(is_end).map(|at| chunks.len() * 16 + at),
+    }
+}
+
 /// Line 0 stands for no position.
-#[inline]
 fn within<'m>(
     source: IdRef<'m>,
-    pieces: &[Piece],
+    &SourceText { ref pieces, lines }: &SourceText,
     (line_operand, line): Number<'m>,
     (column_operand, column): Number<'m>,
 ) -> Check {
-    let lines = pieces.last().map_or(0, |last| last.last_line() - u64::from(last.length(last.last_line()) == 0));
-    if lines == 0 || line == 0 {
+    if line == 0 {
         return Ok(());
     }
     ensure!(
@@ -115,15 +138,23 @@ fn within<'m>(
 /// An operand and its value.
 type Number<'m> = (IdRef<'m>, u64);
 
-#[inline]
+/// The operand is a literal, or has been found to have 32 bits if it is an `OpConstant`.
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn read(operand: IdRef<'_>) -> Number<'_> {
-    (operand, number(operand).unwrap_or(0))
+    let value = if operand.operand().is_some_and(|operand| operand.kind().is_id_use()) {
+        operand.cast::<view::Constant>().and_then(|constant| constant.value().first().copied()).unwrap_or(0)
+    } else {
+        operand.id().0
+    };
+    (operand, value.into())
 }
 
 /// Checks an instruction whose Source operand is followed by a Line and a Column.
 pub(super) fn check_position<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>) -> Check {
     let mut operands = inst.operands().skip_while(|&id| {
-        id.operand().is_none_or(|operand| !operand.kind().is_id_use()) || debug_op(id) != Some(ShaderDebug::DebugSource)
+        id.operand().is_none_or(|operand| !operand.kind().is_id_use())
+            || !id.opcode().is_ext_inst()
+            || debug_op(id) != Some(ShaderDebug::DebugSource)
     });
     let (Some(source), Some(line), Some(column)) = (operands.next(), operands.next(), operands.next()) else {
         return Ok(());
@@ -133,8 +164,8 @@ pub(super) fn check_position<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>) -> C
 
 #[inline]
 pub(super) fn check_range<'m>(cx: &Context<'m>, inst: shader_debug::DebugLine<'m>) -> Check {
-    let [first, last, from, to] =
-        [inst.line_start(), inst.line_end(), inst.column_start(), inst.column_end()].map(read);
+    let (first, last) = (read(inst.line_start()), read(inst.line_end()));
+    let (from, to) = (read(inst.column_start()), read(inst.column_end()));
     ensure!(first.1 > 0, RANGE, first.0, "DebugLine starts at line 0, but lines count from 1"; .help("use `DebugNoLine`"));
     ensure!(
         (first.1, from.1) <= (last.1, to.1),
@@ -158,5 +189,6 @@ mod tests {
         assert_eq!(*super::measure(b"a\nbb\r\nccc\r\rd"), [1, 2, 3, 0, 1]);
         assert_eq!(*super::measure(b"a\r\n"), [1, 0]);
         assert_eq!(*super::measure(b"a\r"), [1]);
+        assert_eq!(*super::measure(format!("{:15}\r\n{:16}\n{:33}\n", "", "", "").as_bytes()), [15, 16, 33, 0]);
     }
 }

@@ -185,7 +185,7 @@ fn gather<'m>(cx: &Context<'m>, inst: view::ImageGather<'m>, operands: Operands<
     INT.bits(&[32]).check(*inst, component, &TYPES)?;
     ensure!(
         !cx.vulkan || component.is_constant(),
-        GATHER_COMPONENT, component, "in Vulkan, the component to gather must be a constant, but {component} is not";
+        GATHER_COMPONENT, component, "in Vulkan, the component to gather must be a constant, but {component} comes from {}", component.opcode();
         .related(component.def(), "defined here")
     );
     Ok(())

@@ -72,7 +72,7 @@ fn check_given<'m>(
     }
     for exclusive in [OFFSETS, LEVELS] {
         let given = mask & exclusive;
-        ensure!(given.0.count_ones() <= 1, COMBINATION, place, "the image operands {given} exclude each other");
+        ensure!(given.0.count_ones() <= 1, COMBINATION, place, "the image operands {given} exclude each other"; .help("keep one of them"));
     }
     ensure!(
         !mask.intersects(VISIBILITY) || mask.contains(ImageOperands::NonPrivateTexel),
@@ -171,7 +171,7 @@ fn check_value<'m>(cx: &Context<'m>, image: &Image<'m>, bit: ImageOperands, valu
     );
     ensure!(
         !matches!(bit, ImageOperands::ConstOffset | ImageOperands::ConstOffsets) || value.is_constant(),
-        CONSTANT, value, "{bit} must be a constant, but {value} is not";
+        CONSTANT, value, "{bit} must be a constant, but {value} comes from {}", value.opcode();
         .related(value.def(), "defined here")
     );
     let relaxed = cx.options.allow_offset_texture_operand || cx.options.before_hlsl_legalization;

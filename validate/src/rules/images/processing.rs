@@ -81,7 +81,7 @@ fn only_processed<'m>(variable: IdRef<'m>, decoration: DecorationRef<'m>) -> Che
         ensure!(
             user.opcode().class() != OpClass::Image || user.opcode() == Op::SampledImage || OPCODES.contains(&user.opcode()),
             OTHER_USE, operand, "{variable} is decorated {}, so {} cannot use it", decoration.kind, user.title();
-            .related(decoration, "decorated here")
+            .related(decoration, "decorated here").help("only image processing instructions use it; bind the image to a second variable")
         );
     }
     Ok(())

@@ -50,7 +50,7 @@ fn consumer<'m>(cx: &Context<'m>, inst: InstRef<'m>, operand: Operand<'m>) -> Ch
     ensure!(
         takes_sampled_image(cx, user.opcode()),
         CONSUMER, operand, "{} cannot take {id}, the result of an OpSampledImage", user.title();
-        .related(inst, "made here")
+        .related(inst, "made here").help("pass the image and the sampler apart, and combine them where they are sampled")
     );
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Loads, stores and copies.
 
-use super::operands::Access;
+use super::operands::{self, Access};
 use super::{descriptor, heaps, logical, pointers, small_types};
 use crate::rules::prelude::*;
 use crate::rules::signature::{ANY, BOOL, INT, NUMBER, RESULT, Signature};
@@ -22,8 +22,8 @@ rules! {
 pub(super) const FAMILY: Family = Family {
     rules: RULES,
     on_instruction: checks! {
-        Load => load,
-        Store => store,
+        Load => |cx, inst| if is_plain_load(cx, inst) { Ok(()) } else { load(cx, inst) },
+        Store => |cx, inst| if is_plain_store(cx, inst) { Ok(()) } else { store(cx, inst) },
         CopyMemory => copy,
         CopyMemorySized => sized_copy,
         PredicatedLoadINTEL => predicated_load,
@@ -32,19 +32,54 @@ pub(super) const FAMILY: Family = Family {
     ..Family::EMPTY
 };
 
+const HANDLES: Contents =
+    Contents::IMAGE.or(Contents::SAMPLER).or(Contents::SAMPLED_IMAGE).or(Contents::ACCELERATION_STRUCTURE);
+
+/// Whether the load is of the frequent kind that [`load`] accepts at a glance.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn is_plain_load(cx: &Context<'_>, load: view::Load<'_>) -> bool {
+    let (pointer, ty) = (load.pointer(), load.ty());
+    let from = pointer.ty();
+    from.is_typed_pointer()
+        && from.pointee() == ty
+        && !matches!(from.storage_class(), Some(StorageClass::Output | StorageClass::PhysicalStorageBuffer))
+        && !ty.contains(Contents::RUNTIME_ARRAY)
+        && (!small_types::any(cx) || ty.class().intersects(Class::SCALAR_OR_VECTOR))
+        && logical::has_plain_origin(cx, pointer)
+        && operands::are_plain(load.memory_access())
+}
+
+/// As [`is_plain_load`], for [`store`].
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn is_plain_store(cx: &Context<'_>, store: view::Store<'_>) -> bool {
+    use StorageClass as S;
+    let (pointer, ty) = (store.pointer(), store.object().ty());
+    let to = pointer.ty();
+    ty.exists()
+        && to.pointee() == ty
+        && matches!(
+            to.storage_class(),
+            Some(
+                S::Function | S::Private | S::Output | S::Workgroup | S::CrossWorkgroup | S::Generic | S::StorageBuffer
+            )
+        )
+        && !ty.contains(HANDLES.or(Contents::VOID))
+        && logical::has_plain_origin(cx, pointer)
+        && operands::are_plain(store.memory_access())
+}
+
+#[inline(never)]
 fn load<'m>(cx: &Context<'m>, load: view::Load<'m>) -> Check {
     static OUTPUT: Limit = Limit::new(&MESH_OUTPUT, "from Output storage", Stages::ALL.without(Stages::MESH_EXT));
     let (pointer, ty) = (load.pointer(), load.ty());
     let class = loaded_type(cx, *load, pointer, ty)?;
-    if ty.contains(Contents::RUNTIME_ARRAY.or(Contents::OPAQUE).or(small_types::SMALL)) {
-        ensure!(
-            !ty.contains(Contents::RUNTIME_ARRAY) || cx.options.before_hlsl_legalization,
-            LOAD_TYPE, pointer, "{ty} cannot be loaded, since a runtime array has no fixed size";
-            .help("load its elements through an access chain")
-        );
-        small_types::loaded(cx, load)?;
-        heaps::load(cx, load)?;
-    }
+    ensure!(
+        !ty.contains(Contents::RUNTIME_ARRAY) || cx.options.before_hlsl_legalization,
+        LOAD_TYPE, pointer, "{ty} cannot be loaded, since a runtime array has no fixed size";
+        .help("load its elements through an access chain")
+    );
+    small_types::loaded(cx, load)?;
+    heaps::load(cx, load)?;
     if class == StorageClass::Output {
         cx.limit(*load, &OUTPUT);
     }
@@ -70,14 +105,11 @@ pub(super) fn twin_note(a: Type<'_>, b: Type<'_>) -> String {
     if alike { format!(" ({} and {} are separate declarations)", a.as_id(), b.as_id()) } else { String::new() }
 }
 
+#[inline(never)]
 fn store<'m>(cx: &Context<'m>, store: view::Store<'m>) -> Check {
-    const HANDLES: Contents =
-        Contents::IMAGE.or(Contents::SAMPLER).or(Contents::SAMPLED_IMAGE).or(Contents::ACCELERATION_STRUCTURE);
     let (pointer, object) = (store.pointer(), store.object());
     let (class, ty) = (logical::dereferenced(cx, *store, pointer)?, object.ty());
-    if class != StorageClass::Function {
-        writable(cx, *store, pointer, class)?;
-    }
+    writable(cx, *store, pointer, class)?;
     stored_type(cx, pointer, object)?;
     ensure!(
         !ty.contains(HANDLES) || !cx.vulkan || cx.options.before_hlsl_legalization,
@@ -95,7 +127,8 @@ fn writable<'m>(cx: &Context<'m>, inst: InstRef<'m>, pointer: IdRef<'m>, class: 
         | StorageClass::Input
         | StorageClass::PushConstant
         | StorageClass::ShaderRecordBufferKHR => fail!(
-            READ_ONLY, pointer, "{pointer} points into {class} storage, which is read-only"; .related(pointer.def(), "the pointer")
+            READ_ONLY, pointer, "{pointer} points into {class} storage, which is read-only";
+            .related(pointer.def(), "the pointer").help("copy the value into a Function variable, and change that")
         ),
         StorageClass::HitAttributeKHR => cx.limit(inst, &ATTRIBUTE),
         StorageClass::Uniform if cx.vulkan && pointer.ty().is_typed_pointer() => {
@@ -131,25 +164,27 @@ fn stored_type<'m>(cx: &Context<'m>, pointer: IdRef<'m>, object: IdRef<'m>) -> C
     );
     if let Some((expected, found)) = layout_conflict(cx, pointee, ty) {
         fail!(
-            STORE_TYPE, object, "{object} cannot be stored through {pointer}: {found} and {expected} differ in their types or offsets";
+            STORE_TYPE, object, "{object} cannot be stored through {pointer}: it has {found} where memory has {expected}, which differs in its types or offsets{}", twin_note(found, expected);
             .related(expected, "the type in memory").related(found, "the object's type")
         );
     }
     Ok(())
 }
 
+/// Arrays must be of one declaration, except in the last member of a structure.
 fn layout_conflict<'m>(cx: &Context<'m>, a: Type<'m>, b: Type<'m>) -> Option<(Type<'m>, Type<'m>)> {
-    let (mut compared, mut pending) = (cx.state.memory.compared.borrow_mut(), vec![(a, b)]);
-    while let Some((a, b)) = pending.pop() {
-        if a == b || !compared.insert((a.id(), b.id())) {
+    let (mut compared, mut pending) = (cx.state.memory.compared.borrow_mut(), vec![(a, b, false)]);
+    while let Some((a, b, in_last)) = pending.pop() {
+        if a == b || !compared.insert((a.id(), b.id(), in_last)) {
             continue;
         }
         let offset = |ty: Type<'_>, member| ty.member_decoration(member, Decoration::Offset).map(DecorationRef::value);
         let moved = |member| offset(a, member).zip(offset(b, member)).is_some_and(|(a, b)| a != b);
-        if a.count() == b.count() && a.is_sized_array() && b.is_sized_array() {
-            pending.push((a.element(), b.element()));
-        } else if a.count() == b.count() && a.is_struct() && b.is_struct() && !(0..a.count()).any(moved) {
-            pending.extend(a.members().zip(b.members()));
+        let count = a.count();
+        if count == b.count() && in_last && a.is_sized_array() && b.is_sized_array() {
+            pending.push((a.element(), b.element(), true));
+        } else if count == b.count() && a.is_struct() && b.is_struct() && !(0..count).any(moved) {
+            pending.extend((0..count).map(|at| (a.member(at), b.member(at), in_last || at + 1 == count)));
         } else {
             return Some((a, b));
         }

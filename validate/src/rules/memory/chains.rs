@@ -1,7 +1,7 @@
 //! Access chains.
 
 use super::accesses::twin_note;
-use super::{is_block, is_block_array, logical, pointers};
+use super::{is_block, is_block_array, logical, pointers, values_of};
 use crate::rules::prelude::*;
 use crate::rules::signature::{ANY, INT, Signature};
 use spirea_ir::analysis::layout::stride_decoration;
@@ -16,6 +16,7 @@ rules! {
     ELEMENT = "access-chain/element", "OpPtrAccessChain", "The Element operand is an integer, and does not step from one block to another.";
     STRIDE = "access-chain/stride", "OpPtrAccessChain", "In an explicit layout, the base of OpPtrAccessChain has a type with an ArrayStride.";
     POINTER_BASE = "access-chain/pointer-base", "Vulkan: Standalone SPIR-V Validation", "OpPtrAccessChain is for physical pointers, and for the logical ones that a variable pointers capability covers.", "VUID-StandaloneSpirv-Base-07650", "VUID-StandaloneSpirv-Base-07651", "VUID-StandaloneSpirv-Base-07652";
+    ROW_MAJOR = "access-chain/row-major", "Vulkan: Standalone SPIR-V Validation", "With PhysicalStorageBuffer64 addressing, a chain into a RowMajor matrix is only loaded from and stored to.", "VUID-StandaloneSpirv-PhysicalStorageBuffer64-04709";
     RAW = "access-chain/raw", "SPV_NV_raw_access_chains", "A raw chain points to a scalar or a vector in a buffer, from a constant stride and a 32-bit index and offset.";
     ROBUSTNESS = "access-chain/raw-robustness", "SPV_NV_raw_access_chains", "A raw chain has at most one kind of robustness, for a bound buffer; that for elements needs a stride.";
 }
@@ -23,13 +24,46 @@ rules! {
 pub(super) const FAMILY: Family = Family {
     rules: RULES,
     on_instruction: checks! {
-        AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain | UntypedAccessChainKHR
+        AccessChain | InBoundsAccessChain => |cx, inst| if is_plain(cx, view::AccessChain(inst)) { Ok(()) } else { chain(cx, inst) },
+        PtrAccessChain | InBoundsPtrAccessChain | UntypedAccessChainKHR
             | UntypedInBoundsAccessChainKHR | UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR => chain,
         RawAccessChainNV => raw_chain,
     },
+    on_module: &[(Phase::Instructions, row_major_chains)],
     ..Family::EMPTY
 };
 
+/// Whether a typed chain is of the frequent kind that [`chain`] accepts at a glance.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn is_plain(cx: &Context<'_>, chain: view::AccessChain<'_>) -> bool {
+    let (base, result, indexes) = (chain.base().ty(), chain.ty(), chain.indexes());
+    if !result.is_typed_pointer()
+        || result.storage_class() != base.storage_class()
+        || indexes.len() > cx.options.limits.access_chain_indexes as usize
+    {
+        return false;
+    }
+    let mut reached = base.pointee();
+    for index in indexes {
+        let (ty, is_struct) = (index.ty(), reached.is_struct());
+        if !ty.is_int32() {
+            return false;
+        }
+        let is_read = index.opcode() == Op::Constant && (is_struct || !ty.is_unsigned());
+        let value = is_read.then(|| view::Constant(index.def()?).value().first().copied()).flatten();
+        reached = match value {
+            Some(value) if value.cast_signed() >= 0 => reached.part(value),
+            None if !is_struct => reached.element(),
+            _ => return false,
+        };
+        if !reached.exists() {
+            return false;
+        }
+    }
+    reached.exists() && reached == result.pointee() && !base.pointee().contains(Contents::TENSOR)
+}
+
+#[inline(never)]
 fn chain<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let Some(chain) = AccessChain::of(inst) else { return Ok(()) };
     let (base, result, is_untyped) = (chain.base, inst.ty(), chain.base_type.is_some());
@@ -152,7 +186,7 @@ fn element<'m>(
     ensure!(
         !is_laid_out || !cx.has(Capability::Shader) || stride_decoration(base.ty()).is_some(),
         STRIDE, base, "{title} steps by the ArrayStride of its base's type, but {} has none", base.ty();
-        .related(base.ty(), "the pointer type")
+        .related(base.ty(), "the pointer type").help(format!("decorate {} with ArrayStride", base.ty().as_id()))
     );
     let is_covered = !is_logical(base.ty()) || logical::may_vary(cx, class);
     let vuid = match class {
@@ -165,6 +199,42 @@ fn element<'m>(
         POINTER_BASE, base, "{title} cannot step from {base}, a logical pointer into {class} storage";
         .vuid(vuid).help(logical::advice(base.ty()))
     );
+    Ok(())
+}
+
+/// The parts of a row-major column lie apart, which a pointer that is passed on could not show.
+fn row_major_chains(cx: &Context<'_>) {
+    if !cx.vulkan || cx.module.addressing_model() != AddressingModel::PhysicalStorageBuffer64 {
+        return;
+    }
+    let declared = cx.module.section(Section::Globals).filter(|inst| inst.opcode() == Op::TypePointer);
+    let is_inner = |pointer: &Type<'_>| pointer.pointee().is(Class::SCALAR_OR_VECTOR, Class::FLOAT);
+    for pointer in declared.map(|inst| cx.module.id(inst.id()).as_type()).filter(is_inner) {
+        cx.report(values_of(pointer).try_for_each(|inst| row_major_uses(cx, inst)));
+    }
+}
+
+fn row_major_uses(cx: &Context<'_>, inst: InstRef<'_>) -> Check {
+    let Some(chain) = AccessChain::of(inst).filter(|chain| chain.start().contains(Contents::MATRIX)) else {
+        return Ok(());
+    };
+    let steps = || chain.types().zip(chain.indexes.clone());
+    let member = steps().filter(|(ty, _)| ty.is_struct()).last();
+    let row_major = member.and_then(|(ty, index)| ty.member_decoration(index.const_u32()?, Decoration::RowMajor));
+    if row_major.is_none() || !steps().any(|(ty, _)| ty.is_matrix()) || cx.is_faulty(inst.id()) {
+        return Ok(());
+    }
+    for used in cx.module.id(inst.id()).uses() {
+        let user = used.inst();
+        let is_access =
+            user.opcode() == Op::Load || user.cast().is_some_and(|store: view::Store<'_>| store.object() != used.id());
+        ensure!(
+            is_access || user.is_global() || user.is_non_semantic(),
+            ROW_MAJOR, used, "{} points into a RowMajor matrix, so only OpLoad and OpStore can take it, not {}", used.id(), user.title();
+            .related(inst, "defined here").related(row_major, "decorated here")
+            .help("load the value first, or reach the component in one access chain")
+        );
+    }
     Ok(())
 }
 
@@ -198,7 +268,7 @@ fn raw_chain<'m>(_: &Context<'m>, chain: view::RawAccessChainNV<'m>) -> Check {
         !(per_element && robustness.contains(RawAccessChainOperands::RobustnessPerComponentNV)),
         ROBUSTNESS,
         *chain,
-        "bounds are checked either for each component or for each element, not both"
+        "a raw chain takes RobustnessPerComponentNV or RobustnessPerElementNV, but has both"
     );
     ensure!(
         !per_element || stride.const_u64() != Some(0),

@@ -29,7 +29,7 @@ pub(super) fn load<'m>(cx: &Context<'m>, load: view::Load<'m>) -> Check {
     for root in cx.state.memory.roots(pointer).iter().filter(|root| root.opcode().is_variable()) {
         ensure!(
             heap_of(root) == Some(heap) || root.has_decoration(Decoration::Binding),
-            LOAD, pointer, "{ty} must come from a variable with a binding or from the {heap}, but {pointer} points into {root}";
+            LOAD, pointer, "{ty} must come from a variable with a binding or from the {heap}, but comes from {root}, which is neither";
             .vuid(vuid).related(root.def(), "declared here")
         );
     }
@@ -44,11 +44,10 @@ fn buffer_pointer<'m>(cx: &Context<'m>, inst: view::BufferPointerEXT<'m>) -> Che
         inst.result_type(),
         "OpBufferPointerEXT gives a pointer into Uniform or StorageBuffer storage, not {result}"
     );
-    let from_heap =
-        matches!(cx.state.memory.roots(buffer), Found::One(root) if heap_of(root) == Some(BuiltIn::ResourceHeapEXT));
+    let from_heap = matches!(cx.state.memory.chain_bases(buffer), Found::One(root) if heap_of(root) == Some(BuiltIn::ResourceHeapEXT));
     ensure!(
         buffer.ty().is_untyped_pointer() && from_heap,
-        BUFFER, buffer, "{buffer} must be an untyped pointer into the variable that is the ResourceHeapEXT built-in";
+        BUFFER, buffer, "{buffer} must be the untyped variable that is the ResourceHeapEXT built-in, or come from it by access chains alone";
         .related(buffer.def(), "defined here")
     );
     Ok(())

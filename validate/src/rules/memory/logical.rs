@@ -50,7 +50,6 @@ fn as_result(opcode: Op) -> Allowed {
     }
 }
 
-#[inline]
 fn as_operand(opcode: Op) -> Allowed {
     /// The families whose instructions all work through pointers.
     const FAMILIES: &[&str] = &["OpAtomic", "OpRayQuery", "OpHitObject", "OpCooperativeVector", "OpTrace"];
@@ -140,6 +139,12 @@ pub(super) fn dereferenced<'m>(cx: &Context<'m>, inst: InstRef<'m>, pointer: IdR
     Ok(class)
 }
 
+/// Whether [`dereferenced`] has nothing against the origin of a pointer outside `PhysicalStorageBuffer`.
+#[inline]
+pub(super) fn has_plain_origin(cx: &Context<'_>, pointer: IdRef<'_>) -> bool {
+    !is_exempt(pointer.opcode()) && !cx.options.relaxes_logical_pointers()
+}
+
 /// These have a pointer as their result type without making one that can be followed.
 fn is_exempt(opcode: Op) -> bool {
     matches!(opcode, Op::Undef | Op::ConstantFunctionPointerINTEL)
@@ -188,6 +193,9 @@ fn result_and_uses<'m>(cx: &Context<'m>, inst: InstRef<'m>, may_vary: bool) -> C
     }
     for used in pointer.uses().filter(|_| inst.opcode() != Op::Function) {
         let user = used.inst();
+        if matches!(user.opcode(), Op::Load | Op::Store | Op::AccessChain) {
+            continue;
+        }
         match as_operand(user.opcode()) {
             Allowed::Always => {}
             Allowed::IfVariable => ensure!(
@@ -196,7 +204,8 @@ fn result_and_uses<'m>(cx: &Context<'m>, inst: InstRef<'m>, may_vary: bool) -> C
                 .related(inst, "defined here").help(advice(inst.ty()))
             ),
             Allowed::Never => {
-                fail!(USE, used, "{} cannot take the logical pointer {pointer}", user.title(); .related(inst, "defined here"))
+                fail!(USE, used, "{} cannot take the logical pointer {pointer}", user.title();
+                    .related(inst, "defined here").help("a logical pointer has no numeric value; load from it with `OpLoad`"))
             }
         }
     }
@@ -226,7 +235,8 @@ impl<'m> VariablePointers<'m> {
         let pointee = pointer.ty().pointee();
         let mut targets = cx.state.memory.copied_variables(pointer).iter().map(data_type).chain([pointee]);
         if let Some(array) = targets.find(|&target| is_block_array(target)) {
-            fail!(TARGET, inst, "the variable pointer {pointer} cannot point to {array}, an array of blocks"; .related(array, "the array"));
+            fail!(TARGET, inst, "the variable pointer {pointer} cannot point to {array}, an array of blocks";
+                .related(array, "the array").help("index the array first, and choose among pointers to its blocks"));
         }
         ensure!(
             !pointee.contains(Contents::MATRIX),
@@ -252,7 +262,8 @@ impl<'m> VariablePointers<'m> {
         for user in pointer.users() {
             let moved = match user.opcode() {
                 Op::ArrayLength | Op::UntypedArrayLengthKHR => {
-                    fail!(LENGTH, user, "{} cannot take the variable pointer {pointer}", user.title(); .related(cause, CAUSE))
+                    fail!(LENGTH, user, "{} cannot take the variable pointer {pointer}", user.title();
+                        .related(cause, CAUSE).help("ask for the length of each buffer, and choose among the lengths"))
                 }
                 Op::Load => user.ty(),
                 Op::Store => view::Store(user).object().ty(),

@@ -18,8 +18,8 @@ mod variables;
 use super::prelude::*;
 pub(super) use cooperative::cooperative_vector_pointer;
 pub(super) use scopes::{execution_scope, known_scope, memory_scope};
-use spirea_ir::analysis::provenance::{Found, Reach, Tracer, is_root};
-use std::cell::{Cell, RefCell};
+use spirea_ir::analysis::provenance::{AccessChain, Found, Reach, Tracer, is_root};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::hash_map::Entry;
 
 pub(super) const FAMILIES: &[Family] = &[
@@ -45,16 +45,26 @@ pub(super) struct State<'m> {
     global_variables: Cell<u32>,
     roots: RefCell<Option<Tracer<'m>>>,
     copied_variables: RefCell<Option<Tracer<'m>>>,
+    chain_bases: RefCell<Option<Tracer<'m>>>,
+    /// The 8-bit and 16-bit types that a shader declares without the capabilities for their general use.
+    storage_only: Cell<Contents>,
+    small_types: OnceCell<small_types::Reached>,
     variable_pointers: RefCell<Option<Box<logical::VariablePointers<'m>>>>,
     forbidden_pointers: Parts<'m>,
     specialized_vectors: Parts<'m>,
     /// The pairs of structures whose layouts have been compared.
-    compared: RefCell<foldhash::HashSet<(Id, Id)>>,
+    compared: RefCell<foldhash::HashSet<(Id, Id, bool)>>,
 }
 
 impl<'m> State<'m> {
     fn roots(&self, pointer: IdRef<'m>) -> Found<'m> {
         self.roots.borrow_mut().get_or_insert_with(|| Tracer::new(Reach::Roots, is_root)).find(pointer)
+    }
+
+    /// What `pointer` is computed from, access chains left out.
+    fn chain_bases(&self, pointer: IdRef<'m>) -> Found<'m> {
+        let new = || Tracer::new(Reach::Roots, |pointer| pointer.def().and_then(AccessChain::of).is_none());
+        self.chain_bases.borrow_mut().get_or_insert_with(new).find(pointer)
     }
 
     /// The variables whose own address `pointer` may hold.
@@ -82,6 +92,9 @@ type Parts<'m> = RefCell<foldhash::HashMap<Id, Option<Type<'m>>>>;
 
 /// A type that `ty` is or holds at any depth, and that passes the test.
 fn find_part<'m>(known: &Parts<'m>, ty: Type<'m>, test: impl Fn(Type<'m>) -> bool) -> Option<Type<'m>> {
+    if let Some(&found) = known.borrow().get(&ty.id()) {
+        return found;
+    }
     let parts = |ty: Type<'m>| ty.members().chain([ty.element()]).filter(|part| part.exists());
     let (mut known, mut pending) = (known.borrow_mut(), vec![(ty, false)]);
     while let Some((ty, parts_are_known)) = pending.pop() {

@@ -16,6 +16,15 @@ pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 
 type Mask<'m> = WithParameters<'m, MemoryAccess>;
 
+/// Whether the memory operands are right for any access outside `PhysicalStorageBuffer`: none, or a valid alignment.
+#[inline]
+pub(super) fn are_plain(mask: Option<Mask<'_>>) -> bool {
+    mask.is_none_or(|mask| {
+        let alignment = || mask.parameter(MemoryAccess::Aligned).map_or(0, Operand::word);
+        mask.value == MemoryAccess::None || mask.value == MemoryAccess::Aligned && alignment().is_power_of_two()
+    })
+}
+
 /// One access through one pointer.
 #[derive(Clone, Copy)]
 pub(super) struct Access<'m> {
@@ -100,15 +109,13 @@ impl<'m> Access<'m> {
 
     fn availability(self, cx: &Context<'m>, class: StorageClass, mask: Mask<'m>) -> Check {
         let is_non_private = mask.value.contains(MemoryAccess::NonPrivatePointer);
-        for (bit, purpose) in
-            [(MemoryAccess::MakePointerAvailable, "write"), (MemoryAccess::MakePointerVisible, "read")]
-        {
+        let (write, read) = ((MemoryAccess::MakePointerAvailable, "write"), (MemoryAccess::MakePointerVisible, "read"));
+        for ((bit, purpose), (other_bit, other)) in [(write, read), (read, write)] {
             let Some(scope) = mask.parameter(bit) else { continue };
             ensure!(
                 bit != self.forbidden,
-                AVAILABILITY,
-                mask.operand(),
-                "{bit} is only for a {purpose}, which this access is not"
+                AVAILABILITY, mask.operand(), "{bit} is only for a {purpose}, but this access is a {other}";
+                .help(format!("a {other} takes {other_bit}"))
             );
             ensure!(is_non_private, AVAILABILITY, mask.operand(), "{bit} needs NonPrivatePointer as well");
             memory_scope(cx, self.inst, scope.id())?;

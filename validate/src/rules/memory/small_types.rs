@@ -9,7 +9,12 @@ rules! {
     USE = "small-type/use", "Universal Validation Rules", "A value of a storage-only type is only stored, copied or converted to another width.";
 }
 
-pub(super) const FAMILY: Family = Family { rules: RULES, on_module: &[(Phase::Instructions, uses)], ..Family::EMPTY };
+pub(super) const FAMILY: Family = Family {
+    rules: RULES,
+    on_instruction: checks! { TypeInt | TypeFloat => note },
+    on_module: &[(Phase::Instructions, uses)],
+    ..Family::EMPTY
+};
 
 pub(super) const SMALL: Contents = Contents::INT8.or(Contents::INT16).or(Contents::FLOAT16);
 
@@ -20,10 +25,65 @@ const GENERAL: [(Contents, Capability); 3] = [
     (Contents::FLOAT16, Capability::Float16),
 ];
 
-/// The capabilities that `ty` lacks for general use.
+/// For each type, the small types that it holds or that its pointers lead to.
+pub(super) type Reached = foldhash::HashMap<Id, Contents>;
+
+/// A pointer that is declared forward may close a cycle, and is not followed.
+fn reached(cx: &Context<'_>) -> Reached {
+    let mut reached = Reached::default();
+    for inst in cx.module.section(Section::Globals) {
+        if let Some(forward) = inst.cast::<view::TypeForwardPointer>() {
+            reached.insert(forward.pointer_type().id(), Contents::default());
+        } else if inst.opcode().is_type() {
+            let ty = cx.module.id(inst.id()).as_type();
+            let held = GENERAL.into_iter().map(|(small, _)| small).filter(|&small| ty.contains(small));
+            let parts = ty.members().chain([ty.element(), ty.pointee()]);
+            let all = parts.filter_map(|part| reached.get(&part.id()).copied()).chain(held);
+            let all = all.fold(Contents::default(), Contents::or);
+            reached.entry(ty.id()).or_insert(all);
+        }
+    }
+    reached
+}
+
+fn note(cx: &Context<'_>, inst: view::TypeInt<'_>) -> Check {
+    if inst.width() < 32 && cx.has(Capability::Shader) {
+        let ty = cx.module.id(inst.id()).as_type();
+        let lacking = GENERAL.into_iter().filter(|&(small, general)| ty.contains(small) && !cx.has(general));
+        cx.state.memory.storage_only.update(|known| lacking.fold(known, |known, (small, _)| known | small));
+    }
+    Ok(())
+}
+
+/// Whether some type of the module is only for storage.
+#[inline]
+pub(super) fn any(cx: &Context<'_>) -> bool {
+    !cx.state.memory.storage_only.get().is_empty()
+}
+
+/// The capabilities that `ty` lacks for general use. What its pointers point to counts as a part of it.
 fn lacking(cx: &Context<'_>, ty: Type<'_>) -> impl Iterator<Item = Capability> {
-    let held = GENERAL.into_iter().filter(move |&(small, _)| ty.contains(small)).map(|(_, capability)| capability);
-    held.filter(|&capability| !cx.has(capability) && cx.has(Capability::Shader))
+    let state = &cx.state.memory;
+    let reached = (any(cx) && ty.contains(Contents::POINTER))
+        .then(|| state.small_types.get_or_init(|| reached(cx)).get(&ty.id()).copied());
+    let (reached, storage_only) = (reached.flatten().unwrap_or_default(), state.storage_only.get());
+    let held = GENERAL.into_iter().filter(move |&(small, _)| ty.contains(small) || reached.intersects(small));
+    held.filter(move |&(small, _)| storage_only.intersects(small)).map(|(_, capability)| capability)
+}
+
+/// Whether anything but the capabilities for general use lets the module declare a small type.
+fn is_enabled(cx: &Context<'_>) -> bool {
+    const CAPABILITIES: [Capability; 7] = [
+        Capability::StorageBuffer8BitAccess,
+        Capability::StoragePushConstant8,
+        Capability::StorageBuffer16BitAccess,
+        Capability::StoragePushConstant16,
+        Capability::StorageInputOutput16,
+        Capability::WorkgroupMemoryExplicitLayoutKHR,
+        Capability::Float16Buffer,
+    ];
+    const EXTENSIONS: [Extension; 2] = [Extension::SPV_AMD_gpu_shader_half_float, Extension::SPV_AMD_gpu_shader_int16];
+    CAPABILITIES.iter().any(|&it| cx.has(it)) || EXTENSIONS.iter().any(|&it| cx.has_extension(it))
 }
 
 fn advice(capability: Capability) -> String {
@@ -63,7 +123,7 @@ pub(super) fn smallest_unit(cx: &Context<'_>, class: StorageClass) -> i64 {
 /// A variable that holds a pointer is judged by where that points.
 pub(super) fn variable<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: StorageClass, ty: Type<'m>) -> Check {
     let (class, ty) = ty.storage_class().map_or((class, ty), |class| (class, ty.pointee()));
-    for general in lacking(cx, ty) {
+    for general in lacking(cx, ty).filter(|_| !ty.is_pointer()) {
         let is_byte = general == Capability::Int8;
         let is_buffer_block =
             class == StorageClass::Uniform && super::descriptor(ty).as_id().has_decoration(Decoration::BufferBlock);
@@ -79,7 +139,7 @@ pub(super) fn variable<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: StorageCl
 
 pub(super) fn loaded<'m>(cx: &Context<'m>, load: view::Load<'m>) -> Check {
     let ty = load.ty();
-    if !(ty.is_scalar() || ty.is_vector() || ty.is_matrix())
+    if !(ty.is_scalar() || ty.is_vector() || ty.is_matrix() || ty.is_pointer())
         && let Some(general) = lacking(cx, ty).next()
     {
         fail!(
@@ -92,7 +152,7 @@ pub(super) fn loaded<'m>(cx: &Context<'m>, load: view::Load<'m>) -> Check {
 
 pub(super) fn copied<'m>(cx: &Context<'m>, target: IdRef<'m>) -> Check {
     let ty = target.ty().pointee();
-    if let Some(general) = lacking(cx, ty).next() {
+    if let Some(general) = lacking(cx, if ty.is_pointer() { ty.pointee() } else { ty }).next() {
         fail!(
             ACCESS, target, "{ty} cannot be copied, since it has storage-only components";
             .help(format!("load and store its parts, or {}", advice(general)))
@@ -102,40 +162,35 @@ pub(super) fn copied<'m>(cx: &Context<'m>, target: IdRef<'m>) -> Check {
 }
 
 fn uses(cx: &Context<'_>) {
-    const STORAGE_ONLY: [Capability; 7] = [
-        Capability::StorageBuffer8BitAccess,
-        Capability::StoragePushConstant8,
-        Capability::StorageBuffer16BitAccess,
-        Capability::StoragePushConstant16,
-        Capability::StorageInputOutput16,
-        Capability::WorkgroupMemoryExplicitLayoutKHR,
-        Capability::Float16Buffer,
-    ];
-    let extensions = [Extension::SPV_AMD_gpu_shader_half_float, Extension::SPV_AMD_gpu_shader_int16];
-    if !STORAGE_ONLY.into_iter().any(|it| cx.has(it)) && !extensions.into_iter().any(|it| cx.has_extension(it)) {
+    if !any(cx) || !is_enabled(cx) {
         return;
     }
     for ty in cx.module.section(Section::Globals).filter_map(InstRef::result).map(IdRef::as_type) {
         let Some(general) = lacking(cx, ty).next() else { continue };
-        let mut values = values_of(ty).filter(|value| !cx.is_faulty(value.id()));
-        cx.report(values.try_for_each(|value| value_and_uses(cx, value, general)));
+        let mut values = values_of(ty).filter(|value| !ty.is_pointer() || value.opcode() == Op::Bitcast);
+        let check =
+            |value: InstRef<'_>| if cx.is_faulty(value.id()) { Ok(()) } else { value_and_uses(cx, value, general) };
+        cx.report(values.try_for_each(check));
     }
 }
 
-fn value_and_uses<'m>(cx: &Context<'m>, value: InstRef<'m>, general: Capability) -> Check {
+fn value_and_uses(cx: &Context<'_>, value: InstRef<'_>, general: Capability) -> Check {
     let keeps_value = |opcode| matches!(opcode, Op::CopyObject | Op::FConvert | Op::UConvert | Op::SConvert);
     let (id, ty) = (cx.module.id(value.id()), value.ty());
+    let is_made =
+        value.opcode() == Op::Undef || matches!(value.opcode().class(), OpClass::Conversion | OpClass::Composite);
     ensure!(
-        keeps_value(value.opcode()) || !matches!(value.opcode().class(), OpClass::Conversion | OpClass::Composite),
+        keeps_value(value.opcode()) || !is_made,
         USE, value, "{} cannot give {ty}, which is only for storage here", value.title();
         .help(format!("compute with 32 bits and convert the width last, or {}", advice(general)))
     );
     for user in id.users() {
         let opcode = user.opcode();
+        let remedy = if user.is_global() { "remove this instruction" } else { "convert it to 32 bits first" };
         ensure!(
-            opcode == Op::Store || keeps_value(opcode) || opcode.section() < Section::Globals || cx.is_faulty(user.id()),
+            matches!(opcode, Op::Store | Op::Decorate | Op::DecorateId) || keeps_value(opcode) || cx.is_faulty(user.id()),
             USE, user, "{} cannot take {id}, since {ty} is only for storage here", user.title();
-            .related(value, "defined here").help(format!("convert it to 32 bits first, or {}", advice(general)))
+            .related(value, "defined here").help(format!("{remedy}, or {}", advice(general)))
         );
     }
     Ok(())

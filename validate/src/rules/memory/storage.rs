@@ -73,6 +73,7 @@ pub(super) fn environment(cx: &Context<'_>, ty: Type<'_>, class: StorageClass) -
             | StorageClass::DeviceOnlyALTERA
             | StorageClass::HostOnlyALTERA
     );
-    ensure!(!(cx.vulkan && is_foreign), VULKAN, ty, "Vulkan has no {class} storage");
+    ensure!(!(cx.vulkan && is_foreign), VULKAN, ty, "Vulkan has no {class} storage";
+ .help("a shader's buffers are in StorageBuffer, Uniform or PhysicalStorageBuffer storage"));
     Ok(())
 }

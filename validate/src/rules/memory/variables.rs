@@ -22,8 +22,14 @@ rules! {
     TILE_ATTACHMENT = "variable/tile-attachment", "SPV_QCOM_tile_shading", "A TileAttachmentQCOM variable is a 2D image with a descriptor set and a binding, and is not queried.", "VUID-StandaloneSpirv-OpTypeImage-10693", "VUID-StandaloneSpirv-TileAttachmentQCOM-10695", "VUID-StandaloneSpirv-TileAttachmentQCOM-10697";
 }
 
-pub(super) const FAMILY: Family =
-    Family { rules: RULES, on_instruction: checks! { Variable | UntypedVariableKHR => variable }, ..Family::EMPTY };
+pub(super) const FAMILY: Family = Family {
+    rules: RULES,
+    on_instruction: checks! {
+        Variable => |cx, inst| if counts_as_plain_local(cx, inst) { Ok(()) } else { variable(cx, inst) },
+        UntypedVariableKHR => variable,
+    },
+    ..Family::EMPTY
+};
 
 /// What some storage class or capability may forbid a variable to hold.
 const RESTRICTED: Contents = Contents::BOOL
@@ -46,6 +52,25 @@ struct Variable<'m> {
     ty: Type<'m>,
 }
 
+/// Counts a variable of the frequent kind that [`variable`] accepts at a glance, and no other.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn counts_as_plain_local(cx: &Context<'_>, variable: view::Variable<'_>) -> bool {
+    let (pointer, count) = (variable.ty(), &cx.state.memory.local_variables);
+    let ty = pointer.pointee();
+    let is_plain = !variable.is_global()
+        && variable.storage_class() == StorageClass::Function
+        && pointer.storage_class() == Some(StorageClass::Function)
+        && ty.exists()
+        && !ty.contains(Contents::RUNTIME_ARRAY)
+        && !(ty.contains(Contents::OTHER_POINTER) && is_logical(pointer))
+        && !(ty.contains(Contents::POINTER.or(small_types::SMALL)) && small_types::any(cx))
+        && variable.initializer().is_none_or(|value| value.is_constant() && value.ty() == ty)
+        && count.get() < cx.options.limits.local_variables;
+    count.set(count.get() + u32::from(is_plain));
+    is_plain
+}
+
+#[inline(never)]
 fn variable<'m>(cx: &Context<'m>, declared: view::Variable<'m>) -> Check {
     let (inst, class, pointer) = (*declared, declared.storage_class(), declared.ty());
     let (id, untyped) = (cx.module.id(inst.id()), inst.cast::<view::UntypedVariableKHR>());
@@ -158,7 +183,8 @@ impl<'m> Variable<'m> {
             | StorageClass::HitObjectAttributeEXT => false,
             _ => !cx.vulkan,
         };
-        ensure!(allowed, INITIALIZED_CLASS, value, "{id} is in {class} storage, so it cannot have an initializer"; .vuid("04651"));
+        ensure!(allowed, INITIALIZED_CLASS, value, "{id} is in {class} storage, so it cannot have an initializer";
+            .vuid("04651").help("remove it; initializers are for Function, Private, Output and Workgroup storage"));
         ensure!(
             !cx.vulkan || class != StorageClass::Workgroup || value.opcode() == Op::ConstantNull,
             INITIALIZED_CLASS, value, "in Vulkan, only OpConstantNull initializes Workgroup storage, but {value} comes from {}", value.opcode();
@@ -255,12 +281,12 @@ impl<'m> Variable<'m> {
 
     fn pointers(self, cx: &Context<'m>) -> Check {
         let Self { inst, id, class, ty } = self;
-        if !ty.contains(Contents::OTHER_POINTER) || cx.options.relaxes_logical_pointers() {
+        if !ty.contains(Contents::OTHER_POINTER) || !is_logical(inst.ty()) || cx.options.relaxes_logical_pointers() {
             return Ok(());
         }
         let Some(held) = logical::forbidden_pointer_in(cx, ty) else {
             ensure!(
-                self.is_private() || !is_logical(inst.ty()),
+                self.is_private(),
                 POINTER,
                 inst,
                 "{id} holds a logical pointer, so it must be in Function or Private storage, not {class}"
@@ -333,7 +359,7 @@ impl<'m> Variable<'m> {
         ensure!(
             is_buffer || class == StorageClass::UniformConstant || ty.is_sized_array(),
             RUNTIME_ARRAY, inst, "{id} holds a runtime array, but nothing gives that a length in {class} storage";
-            .related(ty, "its type")
+            .related(ty, "its type").help("give the array a length with `OpTypeArray`, or put it in a StorageBuffer block")
         );
         ensure!(
             !ty.is_runtime_array() || cx.has(Capability::RuntimeDescriptorArray),

@@ -56,12 +56,13 @@ fn is_pair(ty: Type<'_>, components: Class) -> bool {
 
 /// Compares what a signature cannot: the sizes that ids give.
 #[inline]
-fn sizes(_: &Context<'_>, inst: InstRef<'_>) -> Check {
-    #[inline(never)]
+fn sizes(cx: &Context<'_>, inst: InstRef<'_>) -> Check {
+    #[cold]
     fn compare(inst: InstRef<'_>) -> Check {
-        inst.input_ids().try_for_each(|operand| same_shape(inst.ty(), operand, &TYPES))
+        let mut operands = inst.input_ids().filter(|_| inst.ty().class().intersects(SIZED_BY_ID));
+        operands.try_for_each(|operand| same_shape(inst.ty(), operand, &TYPES))
     }
-    if inst.ty().class().intersects(SIZED_BY_ID) { compare(inst) } else { Ok(()) }
+    if cx.state.values.has_sizes_by_id.get() { compare(inst) } else { Ok(()) }
 }
 
 fn vector_times_matrix(_: &Context<'_>, product: view::VectorTimesMatrix<'_>) -> Check {

@@ -2,6 +2,7 @@
 
 use super::logical_match::logically_match;
 use super::prelude::*;
+use crate::Diagnostic;
 
 rules! {
     TYPES = "composite/types", "Composite Instructions", "What a composite instruction takes from or puts into a composite has the type of that part.";
@@ -72,11 +73,15 @@ fn trailing<'m>(inst: InstRef<'m>, literals: &[u32], at: usize) -> Option<Operan
     inst.operand(inst.words().len() - literals.len() + at)
 }
 
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn construct(cx: &Context<'_>, inst: view::CompositeConstruct<'_>) -> Check {
-    let (ty, constituents) = (inst.ty(), inst.constituents());
-    if ty.is_vector() {
-        return construct_vector(cx, inst);
-    }
+    let ty = inst.ty();
+    if ty.is_vector() { construct_vector(cx, inst, ty) } else { construct_aggregate(inst, ty) }
+}
+
+#[inline(never)]
+fn construct_aggregate<'m>(inst: view::CompositeConstruct<'m>, ty: Type<'m>) -> Check {
+    let constituents = inst.constituents();
     constructible(*inst)?;
     let wanted = match ty.opcode() {
         Op::TypeStruct => Some(ty.count().into()),
@@ -108,36 +113,30 @@ fn constructible(inst: InstRef<'_>) -> Check {
 }
 
 #[inline]
-fn construct_vector(cx: &Context<'_>, inst: view::CompositeConstruct<'_>) -> Check {
-    let (ty, constituents) = (inst.ty(), inst.constituents());
+fn construct_vector<'m>(cx: &Context<'_>, inst: view::CompositeConstruct<'m>, ty: Type<'m>) -> Check {
+    let constituents = inst.constituents();
     ensure!(
         constituents.len() >= 2 || ty.contains(Contents::ID_VECTOR) || cx.has(Capability::LongVectorEXT),
         CONSTITUENTS, inst, "a vector is built of at least two constituents, but {ty} is given {}", constituents.len();
         .help("`OpCopyObject` copies a whole vector")
     );
-    let (component, mut given) = (ty.element(), Some(0));
+    let (component, mut given) = (ty.element(), 0);
     for constituent in constituents {
         let part = constituent.ty();
-        let count = if part == component {
-            Some(1)
-        } else {
-            must_be!(
-                part.is_vector() && part.element() == component,
-                CONSTITUENTS,
-                constituent,
-                "{component} or a vector of it, to build {ty}"
-            );
-            fixed_count(part)
-        };
-        given = given.zip(count).map(|(given, count)| given + count);
+        must_be!(
+            part == component || part.opcode() == Op::TypeVector && part.element() == component,
+            CONSTITUENTS,
+            constituent,
+            "{component} or an OpTypeVector of it, to build {ty}"
+        );
+        given += u64::from(part.count().max(1));
     }
     ensure!(
-        may_equal(given, fixed_count(ty)),
+        given == ty.count().into() || ty.count() == 0,
         CONSTITUENTS,
         inst,
-        "{ty} has {} components, but the constituents give {}",
-        ty.count(),
-        given.unwrap_or(0)
+        "{ty} has {} components, but the constituents give {given}",
+        ty.count()
     );
     Ok(())
 }
@@ -162,38 +161,48 @@ fn replicate<'m>(cx: &Context<'m>, inst: view::CompositeConstructReplicateEXT<'m
 }
 
 /// The type of the part of `composite` that `indexes` lead to.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn indexed<'m>(inst: InstRef<'m>, composite: IdRef<'m>, indexes: &[u32]) -> Check<Type<'m>> {
-    ensure!(
-        (1..=MAX_INDEXES).contains(&indexes.len()),
-        INDEXES,
-        inst,
-        "{} takes 1 to {MAX_INDEXES} indexes, but has {}",
-        inst.title(),
-        indexes.len()
-    );
     let mut ty = composite.ty();
-    must_be!(ty.is_composite(), TYPES, composite, "a composite");
+    if !(1..=MAX_INDEXES).contains(&indexes.len()) {
+        return Err(wrong_index_count(inst, indexes.len()));
+    }
     for (at, &index) in indexes.iter().enumerate() {
-        ensure!(
-            ty.is_composite(),
-            INDEXES,
-            trailing(inst, indexes, at),
-            "there are too many indexes for {}: this one would index {ty}",
-            composite.ty()
-        );
         // Any other composite with a count of 0 has a size that is not known yet.
-        ensure!(
-            index < ty.count() || (ty.count() == 0 && !ty.is_struct()),
-            INDEXES, trailing(inst, indexes, at),
-            "index {index} is out of bounds: {ty} has {} parts, counted from 0", ty.count();
-            .related(ty, "the type that it indexes")
-        );
+        if !(ty.is_composite() && (index < ty.count() || ty.count() == 0 && !ty.is_struct())) {
+            return Err(wrong_index(inst, composite, indexes, at, ty));
+        }
         ty = ty.part(index);
     }
     Ok(ty)
 }
 
+#[cold]
+fn wrong_index_count(inst: InstRef<'_>, count: usize) -> Box<Diagnostic> {
+    error!(INDEXES, inst, "{} takes 1 to {MAX_INDEXES} indexes, but has {count}", inst.title())
+}
+
+/// The index at `at` goes into `ty`.
+#[cold]
+fn wrong_index<'m>(
+    inst: InstRef<'m>,
+    composite: IdRef<'m>,
+    indexes: &[u32],
+    at: usize,
+    ty: Type<'m>,
+) -> Box<Diagnostic> {
+    let (place, index, whole) = (trailing(inst, indexes, at), indexes[at], composite.ty());
+    if ty.is_composite() {
+        error!(INDEXES, place, "index {index} is out of bounds: {ty} has {} parts, counted from 0", ty.count())
+            .related(ty, "the type that it indexes")
+    } else if at > 0 {
+        error!(INDEXES, place, "there are too many indexes for {whole}: this one would index {ty}")
+    } else {
+        wrong_type(&TYPES, Some(composite), "a composite")
+    }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn extract(_: &Context<'_>, inst: view::CompositeExtract<'_>) -> Check {
     let composite = inst.composite();
     let part = indexed(*inst, composite, inst.indexes())?;
@@ -216,7 +225,7 @@ fn copy_logical<'m>(cx: &Context<'m>, copy: view::CopyLogical<'m>) -> Check {
     );
     must_be!(
         logically_match(cx, value.ty(), ty),
-        COPY_LOGICAL, value, "of the same members and array lengths as the result ({ty})";
+        COPY_LOGICAL, value, "a value with the same members and array lengths as the result ({ty})";
         .related(ty, "the result type").related(value.ty(), "the operand's type")
     );
     Ok(())

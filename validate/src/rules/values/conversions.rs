@@ -1,7 +1,7 @@
 //! Conversions between numbers, and casts of their bits.
 
 use super::cooperative_matrices::converted_layout;
-use super::encodings::is_microscaling;
+use super::encodings::{has_encodings, is_microscaling};
 use super::prelude::*;
 use super::ray_tracing::ACCELERATION_STRUCTURE;
 use super::shapes::{same_kind, same_shape};
@@ -52,12 +52,15 @@ fn shape(cx: &Context<'_>, inst: InstRef<'_>) -> Check {
 
 #[inline]
 fn between_floats_and_integers(cx: &Context<'_>, inst: InstRef<'_>) -> Check {
+    if !has_encodings(cx) {
+        return Ok(());
+    }
     let value = first_operand(inst);
     let floats = if inst.ty().class().intersects(Class::FLOAT) { inst.ty() } else { value.ty() };
     ensure!(
-        floats.encoding().is_none() || !cx.vulkan || !is_microscaling(floats),
+        !cx.vulkan || !is_microscaling(floats),
         MICROSCALING, inst, "Vulkan has no conversion between integers and the microscaling type {floats}";
-        .vuid("12465")
+        .vuid("12465").help("`OpFConvert` converts from it, and `OpBitcast` makes it")
     );
     Ok(())
 }
@@ -77,7 +80,7 @@ fn between_floats(cx: &Context<'_>, inst: view::FConvert<'_>) -> Check {
     ensure!(
         value.ty().scalar() != ty.scalar(),
         NO_CHANGE, value, "OpFConvert must change the component type, but {value} is {} already", value.ty();
-        .related(value.def(), "defined here")
+        .related(value.def(), "defined here").help("use the value itself, or `OpCopyObject`")
     );
     must_be!(
         !cx.vulkan || !is_microscaling(ty),
@@ -107,7 +110,7 @@ fn bitcast(cx: &Context<'_>, cast: view::Bitcast<'_>) -> Check {
         return same_shape(to, value, &BITCAST_TYPES);
     }
     let bits = |ty: Type<'_>| u64::from(ty.width()) * u64::from(ty.count());
-    must_be!(bits(from) == bits(to), BITCAST_SIZE, value, "of as many bits as the result ({to})");
+    must_be!(bits(from) == bits(to), BITCAST_SIZE, value, "{} bits in all, like the result ({to})", bits(to));
     Ok(())
 }
 

@@ -40,7 +40,7 @@ fn bits(array: Type<'_>) -> Option<u64> {
 
 fn cast(_: &Context<'_>, inst: view::BitCastArrayQCOM<'_>) -> Check {
     let (source, ty) = (inst.source_array(), inst.ty());
-    must_be!(may_equal(bits(source.ty()), bits(ty)), ARRAYS, source, "of as many bits as the result ({ty})");
+    must_be!(may_equal(bits(source.ty()), bits(ty)), ARRAYS, source, "as large, in bits, as the result ({ty})");
     Ok(())
 }
 
@@ -92,7 +92,7 @@ fn conversion(_: &Context<'_>, inst: InstRef<'_>) -> Check {
         may_equal(bits(array), if accumulator { line_bits } else { Some(K_BITS) }),
         ARRAY_SHAPE,
         array_place,
-        "of as many bits as one {line} of {matrix}"
+        "as large, in bits, as one {line} of {matrix}"
     );
     Ok(())
 }

@@ -9,10 +9,22 @@ rules! {
 pub(super) const FAMILY: Family = Family {
     rules: RULES,
     on_instruction: checks! {
+        TypeFloat => note_encoding,
         AtomicLoad | AtomicExchange | AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => ieee_result,
     },
     ..Family::EMPTY
 };
+
+fn note_encoding(cx: &Context<'_>, float: view::TypeFloat<'_>) -> Check {
+    cx.state.values.has_encodings.update(|has| has || float.floating_point_encoding().is_some());
+    Ok(())
+}
+
+/// Whether the module declares a float type that is not IEEE 754.
+#[inline]
+pub(in crate::rules) fn has_encodings(cx: &Context<'_>) -> bool {
+    cx.state.values.has_encodings.get()
+}
 
 /// Checks that the floats in `value`, if it has any, are IEEE 754.
 #[inline]
@@ -27,8 +39,12 @@ pub(super) fn ieee(inst: InstRef<'_>, value: IdRef<'_>) -> Check {
 
 /// [`ieee`], for instructions whose operands all have the component type of the first.
 #[inline]
-pub(super) fn ieee_operands(_: &Context<'_>, inst: InstRef<'_>) -> Check {
-    ieee(inst, first_operand(inst))
+pub(super) fn ieee_operands(cx: &Context<'_>, inst: InstRef<'_>) -> Check {
+    #[cold]
+    fn first_is_ieee(inst: InstRef<'_>) -> Check {
+        ieee(inst, first_operand(inst))
+    }
+    if has_encodings(cx) { first_is_ieee(inst) } else { Ok(()) }
 }
 
 fn ieee_result(_: &Context<'_>, inst: InstRef<'_>) -> Check {

@@ -35,7 +35,7 @@ fn clock_scope<'m>(cx: &Context<'m>, inst: view::ReadClockKHR<'m>) -> Check {
     if let Some(scope) = known_scope(cx, *inst, id)? {
         ensure!(
             scopes.is_empty() || scopes.contains(&scope),
-            CLOCK_SCOPE, id, "{} has clocks of {} scope, but {id} is {scope}", cx.env, one_of(scopes);
+            CLOCK_SCOPE, id, "in {}, a clock's scope must be {}, but {id} is {scope}", cx.env, one_of(scopes);
             .related(id.def(), "defined here")
         );
     }

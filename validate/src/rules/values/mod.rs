@@ -24,8 +24,9 @@ mod shapes;
 mod tensors;
 
 use crate::rules::prelude::*;
+pub(super) use encodings::has_encodings;
 pub(super) use graphics::{WITH_DERIVATIVES, has_neighbors};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 pub(super) const FAMILIES: &[Family] = &[
     arithmetic::FAMILY,
@@ -47,11 +48,16 @@ pub(super) const FAMILIES: &[Family] = &[
     ray_queries::FAMILY,
     ray_tracing::FAMILY,
     relational::FAMILY,
+    shapes::FAMILY,
     tensors::FAMILY,
 ];
 
 #[derive(Default)]
 pub(super) struct State<'m> {
+    /// Whether some float type is not IEEE 754.
+    has_encodings: Cell<bool>,
+    /// Whether ids give the size of some vector or matrix type.
+    has_sizes_by_id: Cell<bool>,
     /// Whether two aggregates match logically.
     matches: RefCell<foldhash::HashMap<(Id, Id), bool>>,
     /// For a structure, the first member whose type is not that of member 0.
@@ -114,8 +120,12 @@ mod prelude {
     /// The number of a vector's components or an array's elements, unless specialization decides it.
     #[inline]
     pub(super) fn fixed_count(ty: Type<'_>) -> Option<u64> {
+        #[cold]
+        fn long_length(ty: Type<'_>) -> Option<u64> {
+            ty.length()?.const_u64()
+        }
         match ty.count() {
-            0 => ty.length().and_then(IdRef::const_u64),
+            0 => long_length(ty),
             count => Some(count.into()),
         }
     }

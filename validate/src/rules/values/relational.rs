@@ -49,7 +49,7 @@ fn select(cx: &Context<'_>, select: view::Select<'_>) -> Check {
             condition.ty().is_bool(),
             SELECT_CONDITION,
             condition,
-            "of the same component count as the result ({ty})"
+            "a vector of {components} Booleans, one for each component of the result ({ty})"
         );
         must_be!(
             cx.version >= Version::V1_4,

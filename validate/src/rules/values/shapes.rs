@@ -3,6 +3,16 @@
 use super::prelude::*;
 use crate::Rule;
 
+pub(super) const FAMILY: Family = Family {
+    on_instruction: checks! { TypeVectorIdEXT | TypeCooperativeMatrixKHR | TypeCooperativeMatrixNV => note_size_by_id },
+    ..Family::EMPTY
+};
+
+fn note_size_by_id(cx: &Context<'_>, _: InstRef<'_>) -> Check {
+    cx.state.values.has_sizes_by_id.set(true);
+    Ok(())
+}
+
 /// The operands of a cooperative matrix type, as far as they are fixed.
 #[derive(Clone, Copy)]
 pub(super) struct Layout {
@@ -64,7 +74,7 @@ pub(super) fn same_kind(result: Type<'_>, value: IdRef<'_>, rule: &'static Rule)
         may_equal(fixed_count(ty), fixed_count(result)),
         *rule,
         value,
-        "of the same component count as the result ({result})"
+        "a value with as many components as the result ({result})"
     );
     Ok(())
 }
