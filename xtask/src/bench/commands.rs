@@ -11,26 +11,26 @@ use tempfile::TempDir;
 
 const HUGE: usize = 500_000;
 
-struct Tools {
+pub struct Tools {
     spirea: PathBuf,
     reference: PathBuf,
     scratch: TempDir,
 }
 
 impl Tools {
-    fn new(reference: &Path) -> Result<Self> {
+    pub fn new(reference: &Path) -> Result<Self> {
         Ok(Self { spirea: process::release_binary()?, reference: reference.join("bin"), scratch: TempDir::new()? })
     }
 
     /// Ours and the reference's, with the same arguments.
-    fn pair(&self, tool: &str, input: &Path, flags: &[&str]) -> [Command; 2] {
+    pub fn pair(&self, tool: &str, input: &Path, flags: &[&str]) -> [Command; 2] {
         let mut pair = [Command::new(&self.spirea), Command::new(self.reference.join(format!("spirv-{tool}")))];
         pair[0].arg(tool);
         pair.iter_mut().for_each(|command| _ = command.args(flags).arg(input));
         pair
     }
 
-    fn save(&self, name: &str, sample: &Sample) -> Result<PathBuf> {
+    pub fn save(&self, name: &str, sample: &Sample) -> Result<PathBuf> {
         let path = self.scratch.path().join(name);
         fs::write(&path, sample.words.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?;
         Ok(path)
@@ -50,7 +50,7 @@ fn race(rounds: u32, mut commands: [Command; 2]) -> Result<[f64; 2]> {
     Ok(best)
 }
 
-fn title(sample: &Sample) -> String {
+pub fn title(sample: &Sample) -> String {
     format!("{}, {} kB", sample.path.file_name().unwrap_or_default().display(), sample.bytes() / 1000)
 }
 
@@ -106,30 +106,6 @@ pub fn run(samples: &[Sample], reference: &Path, rounds: u32) -> Result<()> {
             race(rounds, pair)?,
             "ms",
         );
-    }
-    Ok(())
-}
-
-pub fn optimize(samples: &[Sample], reference: &Path) -> Result<()> {
-    const ONE_BY_ONE: usize = 200_000;
-    let tools = Tools::new(reference)?;
-    let (mut total, mut count, mut worst) = ([0.0; 2], 0, None::<(&Sample, [f64; 2])>);
-    for sample in samples.iter().filter(|sample| sample.bytes() > LARGE) {
-        let env = format!("--target-env={}", sample.env);
-        let [mut ours, mut theirs] = tools.pair("opt", &tools.save("one.spv", sample)?, &["-O", &env, "-o", "-"]);
-        let costs = [measure(&mut ours)?, measure(&mut theirs)?];
-        ensure!(costs[0].succeeded, "cannot optimize {}", sample.path.display());
-        if costs[1].succeeded {
-            let times = costs.map(|cost| cost.cpu.as_secs_f64() * 1e3);
-            (total, count) = ([total[0] + times[0], total[1] + times[1]], count + 1);
-            if sample.bytes() > ONE_BY_ONE && worst.is_none_or(|(_, worst)| times[1] / times[0] < worst[1] / worst[0]) {
-                worst = Some((sample, times));
-            }
-        }
-    }
-    row("`opt -O`", &format!("{count} large"), "spirv-opt", total, "ms of CPU");
-    if let Some((sample, times)) = worst {
-        row("`opt -O`, worst above 200 kB", &title(sample), "spirv-opt", times, "ms of CPU");
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod building;
 mod commands;
 mod library;
+mod optimizing;
 mod reference;
 mod samples;
 
@@ -40,7 +41,7 @@ enum Work {
     Build,
     /// val and dis as whole processes
     Commands,
-    /// opt -O as a whole process, on modules above 20 kB. The reference takes minutes
+    /// -O on modules above 20 kB, once each in this process and as whole processes
     Opt,
 }
 
@@ -52,7 +53,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         match work {
             Work::Build => building::run(arguments.rounds)?,
             Work::Commands => commands::run(&samples, &arguments.reference, arguments.rounds)?,
-            Work::Opt => commands::optimize(&samples, &arguments.reference)?,
+            Work::Opt => optimizing::run(&samples, &reference, &arguments.reference)?,
             _ => library::run(work, &samples, &reference, arguments.rounds)?,
         }
     }

@@ -29,6 +29,7 @@ pub struct Reference {
     drop_binary: unsafe extern "C" fn(Handle),
     drop_diagnostic: unsafe extern "C" fn(Handle),
     _library: Library,
+    optimizer: Library,
 }
 
 // SAFETY, for all below: the signatures are those of libspirv.h, the library outlives its functions, and each pointer
@@ -52,6 +53,7 @@ impl Reference {
                 drop_binary: *library.get("spvBinaryDestroy")?,
                 drop_diagnostic: *library.get("spvDiagnosticDestroy")?,
                 _library: library,
+                optimizer: Library::new(prefix.join("lib").join(libloading::library_filename("SPIRV-Tools-opt")))?,
             })
         }
     }
@@ -83,6 +85,28 @@ impl Reference {
             );
             (self.drop_text)(text);
             code == 0
+        }
+    }
+
+    /// Validates, and runs the passes of `-O`.
+    pub fn optimize(&self, words: &[u32], env: TargetEnv) -> Result<bool> {
+        type Consumer = extern "C" fn(c_int, *const u8, Handle, *const u8);
+        extern "C" fn ignore(_: c_int, _: *const u8, _: Handle, _: *const u8) {}
+        let number = ENVS.split_whitespace().position(|name| name == env.name()).unwrap_or_default() as c_int;
+        let (library, mut binary) = (&self.optimizer, null_mut());
+        unsafe {
+            let optimizer = library.get::<unsafe extern "C" fn(c_int) -> Handle>("spvOptimizerCreate")?(number);
+            let options = library.get::<unsafe extern "C" fn() -> Handle>("spvOptimizerOptionsCreate")?();
+            library.get::<unsafe extern "C" fn(Handle, Consumer)>("spvOptimizerSetMessageConsumer")?(optimizer, ignore);
+            library.get::<unsafe extern "C" fn(Handle)>("spvOptimizerRegisterPerformancePasses")?(optimizer);
+            let run = library.get::<unsafe extern "C" fn(Handle, *const u32, usize, *mut Handle, Handle) -> c_int>(
+                "spvOptimizerRun",
+            )?;
+            let code = run(optimizer, words.as_ptr(), words.len(), &mut binary, options);
+            (self.drop_binary)(binary);
+            library.get::<unsafe extern "C" fn(Handle)>("spvOptimizerOptionsDestroy")?(options);
+            library.get::<unsafe extern "C" fn(Handle)>("spvOptimizerDestroy")?(optimizer);
+            Ok(code == 0)
         }
     }
 
