@@ -1,5 +1,7 @@
 //! Diagnostics as a compiler shows them.
 
+mod shader;
+
 use crate::Document;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Snippet};
 use spirea_io::{DisassembleOptions, IdStyle, Printer, SourceMap};
@@ -76,8 +78,8 @@ impl<'a> Renderer<'a> {
     /// One diagnostic.
     pub fn diagnostic(&self, diagnostic: &Diagnostic) -> String {
         let mut group = Group::with_title(Level::ERROR.primary_title(&diagnostic.message).id(diagnostic.rule.name));
-        if let Some(line) = self.shader_line(diagnostic) {
-            group = show_shader_line(group, line);
+        if let Some((line, remark)) = shader::find(self.module, places(diagnostic)) {
+            group = show_shader_line(group, line, remark);
         }
         let excerpts = self.excerpts(diagnostic);
         let inst = diagnostic.location.and_then(|at| self.module.get(at.inst));
@@ -99,12 +101,10 @@ impl<'a> Renderer<'a> {
         renderer.render(&[group.elements(vuid).elements(help)]) + "\n"
     }
 
-    /// The place in the shader's own source: that of the instruction, or else of a related one.
+    /// The place in the shader's own source: that of the instruction or of what it decorates, or else of a related one.
+    /// Where the module has no line for a variable's declaration, it is that of its first use.
     pub fn shader_line(&self, diagnostic: &Diagnostic) -> Option<SourceLine<'a>> {
-        let related = diagnostic.related.iter().take(RELATED_SHOWN).map(|label| label.location);
-        let mut lines =
-            diagnostic.location.into_iter().chain(related).filter_map(|at| self.module.get(at.inst)?.source_line());
-        lines.find(|line| line.line > 0)
+        shader::find(self.module, places(diagnostic)).map(|(line, _)| line)
     }
 
     /// The place in the assembly, both from 1, if the module came from text.
@@ -154,13 +154,17 @@ impl<'a> Renderer<'a> {
     }
 }
 
-fn show_shader_line<'d>(group: Group<'d>, line: SourceLine<'_>) -> Group<'d> {
+fn places(diagnostic: &Diagnostic) -> impl Iterator<Item = Location> + Clone {
+    diagnostic.location.into_iter().chain(diagnostic.related.iter().take(RELATED_SHOWN).map(|label| label.location))
+}
+
+fn show_shader_line<'d>(group: Group<'d>, line: SourceLine<'_>, remark: Option<String>) -> Group<'d> {
     let (file, number) = (printable(&line.file.to_str()), line.line as usize);
     match line.line_text().filter(|text| !text.trim().is_empty()) {
         Some(text) => {
             let (text, span) = clip(text.as_bytes(), text.len() - text.trim_start().len()..text.trim_end().len());
             group.element(
-                Snippet::source(text).path(file).line_start(number).annotation(AnnotationKind::Primary.span(span)),
+                Snippet::source(text).path(file).line_start(number).annotation(AnnotationKind::Primary.span(span).label(remark)),
             )
         }
         None => group.element(Origin::path(format!("{file}:{number}"))),

@@ -1,6 +1,7 @@
 //! A function's control-flow graph.
 
-use crate::{Block, BlockRef, Function, FunctionRef, IdRef, Module};
+use crate::spec::Op;
+use crate::{Block, BlockRef, Function, FunctionRef, IdRef, Module, view};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 /// Why one block leads to another.
@@ -39,9 +40,13 @@ pub struct Cfg {
     nodes: Vec<NodeIndex>,
     function: Function,
     revision: u32,
-    last_source: Vec<NodeIndex>,
-    targets: Vec<(NodeIndex, Edge)>,
+    /// By node, the last switch that had it as a case.
+    last_switch: Vec<NodeIndex>,
+    cases: Vec<NodeIndex>,
 }
+
+/// Tables over blocks start with room for this many, so that those of most modules never grow.
+pub(super) const USUAL_BLOCKS: usize = 24;
 
 impl Cfg {
     /// The graph of the edges that execution can take.
@@ -61,33 +66,88 @@ impl Cfg {
         (self.function, self.revision) = (function.handle(), function.revision());
         let (module, bound) = (function.module(), function.block_bound());
         self.graph.clear();
-        self.graph.reserve_nodes(bound);
-        self.graph.reserve_edges(bound * 2);
-        for table in [&mut self.nodes, &mut self.last_source] {
-            table.clear();
-            table.resize(bound, NodeIndex::end());
+        self.graph.reserve_nodes(bound.max(USUAL_BLOCKS));
+        if bound > 1 {
+            self.graph.reserve_edges(bound.max(USUAL_BLOCKS) * 2);
         }
+        self.last_switch.clear();
+        self.nodes.clear();
+        self.nodes.reserve(bound.max(USUAL_BLOCKS));
+        self.nodes.resize(bound, NodeIndex::end());
         for block in function.blocks() {
             self.nodes[block.number()] = self.graph.add_node(block.handle());
         }
+        // petgraph lists a node's edges from the newest, so they are added from the last.
         for source in self.graph.node_indices() {
             let block = module.block(self.graph[source]);
-            let node_of =
-                |target: IdRef<'_>| Some(self.nodes[target.as_block().filter(|to| to.is_in(self.function))?.number()]);
-            if edges == Edges::Structural && block.merge().is_some() {
-                self.targets.extend(block.merge_target().and_then(node_of).map(|node| (node, Edge::Merge)));
-                self.targets.extend(block.continue_target().and_then(node_of).map(|node| (node, Edge::Continue)));
-            }
-            for target in block.targets().filter_map(node_of) {
-                if std::mem::replace(&mut self.last_source[target.index()], source) != source {
-                    self.targets.push((target, Edge::Branch));
-                }
-            }
-            // petgraph lists a node's edges from the newest.
-            while let Some((target, edge)) = self.targets.pop() {
-                self.graph.add_edge(source, target, edge);
+            self.add_branches(source, block);
+            if edges == Edges::Structural {
+                self.add_declared(source, block);
             }
         }
+    }
+
+    /// Becomes the structural graph of the function whose branches `plain` has.
+    pub(super) fn rebuild_structural(&mut self, module: &Module, plain: &Self) {
+        plain.assert_current(module);
+        (self.function, self.revision) = (plain.function, plain.revision);
+        self.graph.clear();
+        self.graph.reserve_edges(plain.graph.edge_count() + plain.len());
+        self.graph.clone_from(&plain.graph);
+        self.nodes.clone_from(&plain.nodes);
+        for source in self.graph.node_indices() {
+            self.add_declared(source, module.block(self.graph[source]));
+        }
+    }
+
+    #[inline]
+    fn labelled(&self, label: IdRef<'_>) -> Option<NodeIndex> {
+        Some(self.nodes[label.as_block().filter(|block| block.is_in(self.function))?.number()])
+    }
+
+    fn add_edge(&mut self, source: NodeIndex, label: IdRef<'_>, edge: Edge) {
+        if let Some(target) = self.labelled(label) {
+            self.graph.add_edge(source, target, edge);
+        }
+    }
+
+    #[inline]
+    fn add_branches(&mut self, source: NodeIndex, block: BlockRef<'_>) {
+        let last = block.last();
+        match last.opcode() {
+            Op::Branch => self.add_edge(source, view::Branch(last).target_label(), Edge::Branch),
+            Op::BranchConditional => {
+                let branch = view::BranchConditional(last);
+                if branch.false_label() != branch.true_label() {
+                    self.add_edge(source, branch.false_label(), Edge::Branch);
+                }
+                self.add_edge(source, branch.true_label(), Edge::Branch);
+            }
+            Op::Switch => self.add_cases(source, block),
+            _ => {}
+        }
+    }
+
+    fn add_cases(&mut self, source: NodeIndex, block: BlockRef<'_>) {
+        self.last_switch.resize(self.len(), NodeIndex::end());
+        for label in block.targets() {
+            let Some(case) = self.labelled(label) else { continue };
+            if std::mem::replace(&mut self.last_switch[case.index()], source) != source {
+                self.cases.push(case);
+            }
+        }
+        while let Some(case) = self.cases.pop() {
+            self.graph.add_edge(source, case, Edge::Branch);
+        }
+    }
+
+    #[inline]
+    fn add_declared(&mut self, source: NodeIndex, block: BlockRef<'_>) {
+        let Some(merge) = block.merge() else { return };
+        if let Some(merge) = merge.cast::<view::LoopMerge>() {
+            self.add_edge(source, merge.continue_target(), Edge::Continue);
+        }
+        self.add_edge(source, view::SelectionMerge(merge).merge_block(), Edge::Merge);
     }
 
     /// The graph, for petgraph's algorithms and its DOT output.

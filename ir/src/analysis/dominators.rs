@@ -1,6 +1,7 @@
 //! Dominator and post-dominator trees, by the Semi-NCA algorithm.
 
 use super::Cfg;
+use super::cfg::USUAL_BLOCKS;
 use petgraph::Direction;
 use petgraph::graph::{EdgeIndex, NodeIndex};
 
@@ -11,15 +12,17 @@ struct Node {
     /// The order of discovery, from 1; 0 if the node is unreachable.
     number: u32,
     parent: u32,
-    /// The subtree is `tree_order[first..first + size]`.
+    /// The subtree is `tree_order()[first..first + size]`.
     first: u32,
     size: u32,
 }
 
-/// The state of one node while the tree is computed. All fields but `node` are discovery numbers.
+/// The state of one node while the tree is computed. All fields but the first two are discovery numbers.
 #[derive(Clone, Copy, Default, Debug)]
 struct Visit {
     node: u32,
+    /// The edge that the search follows next.
+    pending: EdgeIndex,
     ancestor: u32,
     semi: u32,
     lowest: u32,
@@ -32,10 +35,9 @@ struct Visit {
 #[derive(Clone, Default, Debug)]
 pub struct Dominators {
     nodes: Vec<Node>,
-    reverse_postorder: Vec<NodeIndex>,
-    tree_order: Vec<NodeIndex>,
+    /// The reachable nodes twice: in reverse postorder, and then in the tree's order.
+    orders: Vec<NodeIndex>,
     visits: Vec<Visit>,
-    stack: Vec<(u32, Option<EdgeIndex>)>,
     path: Vec<u32>,
 }
 
@@ -57,6 +59,11 @@ impl Dominators {
     /// As [`Dominators::new`], in the memory that this tree already has.
     pub fn rebuild(&mut self, cfg: &Cfg) {
         self.reset(cfg);
+        if cfg.len() == 1 {
+            self.nodes[0] = Node { number: 1, parent: NONE, first: 0, size: 1 };
+            return self.orders.extend([NodeIndex::new(0); 2]);
+        }
+        self.start_searches(cfg);
         if !cfg.is_empty() {
             self.search(cfg, NodeIndex::new(0), Direction::Outgoing);
         }
@@ -66,6 +73,7 @@ impl Dominators {
     /// As [`Dominators::post`], in the memory that this tree already has.
     pub fn rebuild_post(&mut self, cfg: &Cfg) {
         self.reset(cfg);
+        self.start_searches(cfg);
         let nodes = cfg.graph().node_indices();
         let exits = nodes.clone().filter(|&node| cfg.successors(node).next().is_none());
         for root in exits.chain(nodes.rev()) {
@@ -78,43 +86,52 @@ impl Dominators {
 
     fn reset(&mut self, cfg: &Cfg) {
         self.nodes.clear();
+        self.nodes.reserve(cfg.len().max(USUAL_BLOCKS));
         self.nodes.resize(cfg.len(), Node { number: 0, parent: NONE, first: NONE, size: 0 });
-        self.reverse_postorder.clear();
-        self.reverse_postorder.reserve(cfg.len());
+        self.orders.clear();
+        self.orders.reserve(cfg.len().max(USUAL_BLOCKS) * 2);
+    }
+
+    fn start_searches(&mut self, cfg: &Cfg) {
         // Number 0 is a root above all real ones.
         self.visits.clear();
-        self.visits.reserve(cfg.len() + 1);
+        self.visits.reserve(cfg.len().max(USUAL_BLOCKS) + 1);
         self.visits.push(Visit { node: NONE, ..Visit::default() });
     }
 
+    /// Numbers the nodes that `root` reaches, and lists them in postorder. The visits' ancestors are the stack.
+    #[inline(always)]
     fn search(&mut self, cfg: &Cfg, root: NodeIndex, direction: Direction) {
-        let graph = cfg.graph();
-        let mut found = Some((root, 0));
-        loop {
-            if let Some((node, parent)) = found.take() {
-                let number = self.visits.len() as u32;
-                self.nodes[node.index()].number = number;
-                let semi = if parent == 0 { 0 } else { number };
-                self.visits.push(Visit {
-                    node: node.index() as u32,
-                    ancestor: parent,
-                    semi,
-                    lowest: number,
-                    dominator: parent,
-                });
-                self.stack.push((number, graph.first_edge(node, direction)));
-            }
-            let Some((number, pending)) = self.stack.last_mut() else { return };
-            if let Some(edge) = *pending {
-                let raw = &graph.raw_edges()[edge.index()];
-                *pending = graph.next_edge(edge, direction);
-                let next = if direction == Direction::Outgoing { raw.target() } else { raw.source() };
-                found = (self.nodes[next.index()].number == 0).then_some((next, *number));
-            } else {
-                self.reverse_postorder.push(NodeIndex::new(self.visits[*number as usize].node as usize));
-                self.stack.pop();
+        let edges = cfg.graph().raw_edges();
+        let mut current = self.discover(cfg, root, 0, direction);
+        while current != 0 {
+            let visit = &mut self.visits[current as usize];
+            let Some(edge) = edges.get(visit.pending.index()) else {
+                self.orders.push(visit.node.into());
+                current = visit.ancestor;
+                continue;
+            };
+            visit.pending = edge.next_edge(direction);
+            let next = if direction == Direction::Outgoing { edge.target() } else { edge.source() };
+            if !self.is_reachable(next) {
+                current = self.discover(cfg, next, current, direction);
             }
         }
+    }
+
+    #[inline(always)]
+    fn discover(&mut self, cfg: &Cfg, node: NodeIndex, parent: u32, direction: Direction) -> u32 {
+        let number = self.visits.len() as u32;
+        self.nodes[node.index()].number = number;
+        self.visits.push(Visit {
+            node: node.index() as u32,
+            pending: cfg.graph().raw_nodes()[node.index()].next_edge(direction),
+            ancestor: parent,
+            semi: parent,
+            lowest: number,
+            dominator: parent,
+        });
+        number
     }
 
     /// The lowest semidominator on the path from `number` up through the nodes numbered above `current`.
@@ -137,11 +154,15 @@ impl Dominators {
         self.visits[number as usize].lowest
     }
 
+    #[inline(always)]
     fn finish(&mut self, cfg: &Cfg, backward: Direction) {
-        let count = self.visits.len();
+        let (count, graph) = (self.visits.len(), cfg.graph());
         for current in (1..count).rev() {
-            let mut semi = self.visits[current].semi;
-            for before in cfg.graph().neighbors_directed(NodeIndex::new(self.visits[current].node as usize), backward) {
+            let Visit { node, mut semi, .. } = self.visits[current];
+            let mut pending = graph.raw_nodes()[node as usize].next_edge(backward);
+            while let Some(edge) = graph.raw_edges().get(pending.index()) {
+                pending = edge.next_edge(backward);
+                let before = if backward == Direction::Incoming { edge.source() } else { edge.target() };
                 let number = self.nodes[before.index()].number;
                 if number != 0 {
                     semi = semi.min(self.lowest_above(number, current as u32));
@@ -162,25 +183,26 @@ impl Dominators {
 
     /// Lays the tree out so that each subtree is a range. A node comes after its dominators in reverse postorder.
     fn number_subtrees(&mut self) {
-        for node in &self.reverse_postorder {
+        for node in &self.orders {
             self.nodes[node.index()].size += 1;
             let Node { parent, size, .. } = self.nodes[node.index()];
             if parent != NONE {
                 self.nodes[parent as usize].size += size;
             }
         }
-        self.reverse_postorder.reverse();
-        self.tree_order.clear();
-        self.tree_order.resize(self.reverse_postorder.len(), NodeIndex::end());
+        self.orders.reverse();
+        let count = self.orders.len();
+        self.orders.resize(count * 2, NodeIndex::end());
+        let (reverse_postorder, tree_order) = self.orders.split_at_mut(count);
         // The searches are over, so `lowest` can hold where the next child of each node goes.
         self.visits[0].lowest = 0;
-        for &node in &self.reverse_postorder {
+        for &node in &*reverse_postorder {
             let data = &mut self.nodes[node.index()];
             let parent = self.visits[data.number as usize].dominator as usize;
             data.first = self.visits[parent].lowest;
             self.visits[parent].lowest += data.size;
             self.visits[data.number as usize].lowest = data.first + 1;
-            self.tree_order[data.first as usize] = node;
+            tree_order[data.first as usize] = node;
         }
     }
 
@@ -207,7 +229,7 @@ impl Dominators {
     #[inline]
     pub fn subtree(&self, node: NodeIndex) -> &[NodeIndex] {
         let Node { first, size, .. } = self.nodes[node.index()];
-        if size == 0 { &[] } else { &self.tree_order[first as usize..][..size as usize] }
+        if size == 0 { &[] } else { &self.tree_order()[first as usize..][..size as usize] }
     }
 
     /// The nodes that `node` dominates immediately, in reverse postorder.
@@ -223,12 +245,12 @@ impl Dominators {
     /// The reachable nodes in the order of a depth-first walk over the tree.
     #[inline]
     pub fn tree_order(&self) -> &[NodeIndex] {
-        &self.tree_order
+        &self.orders[self.orders.len() / 2..]
     }
 
     /// The reachable nodes in reverse postorder of the graph, or of the reversed graph for post-dominators.
     #[inline]
     pub fn reverse_postorder(&self) -> &[NodeIndex] {
-        &self.reverse_postorder
+        &self.orders[..self.orders.len() / 2]
     }
 }

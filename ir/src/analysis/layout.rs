@@ -16,6 +16,7 @@ pub enum LayoutRules {
 
 impl LayoutRules {
     /// The alignment of a vector; a count of 1 stands for a scalar.
+    #[inline]
     fn vector_alignment(self, component_size: u64, count: u32) -> u64 {
         let components = if self == Self::Scalar { 1 } else { count.clamp(1, 4).next_power_of_two() };
         component_size * u64::from(components)
@@ -28,6 +29,7 @@ impl LayoutRules {
 }
 
 /// Whether a vector crosses a 16-byte boundary in the way that relaxed block layout forbids.
+#[inline]
 pub fn improperly_straddles(offset: u64, size: u64) -> bool {
     if size <= 16 { offset % 16 + size > 16 } else { !offset.is_multiple_of(16) }
 }
@@ -83,6 +85,7 @@ pub struct MemberDecorations<'m> {
 
 impl<'m> MemberDecorations<'m> {
     /// Finds them.
+    #[inline]
     pub fn of(structure: Type<'m>, member: u32) -> Self {
         let mut found = Self::default();
         for decoration in structure.member_decorations(member) {
@@ -97,6 +100,7 @@ impl<'m> MemberDecorations<'m> {
     }
 
     /// What they say of matrices: column-major with a stride of 0 where they say nothing.
+    #[inline]
     pub fn matrix(&self) -> MatrixLayout {
         MatrixLayout {
             stride: self.matrix_stride.map_or(0, DecorationRef::value),
@@ -135,12 +139,14 @@ pub struct Layouts {
 
 impl Layouts {
     /// Nothing is measured until it is asked for.
+    #[inline]
     pub fn new(rules: LayoutRules) -> Self {
         Self { rules, relaxed: false, opaque: Vec::new(), measured: foldhash::HashMap::default() }
     }
 
     /// Applies relaxed block layout: a vector outside an array is aligned as its components. As in `spirv-val`, that
     /// also lowers the alignment of the structures around it. See [`improperly_straddles`] for the other half.
+    #[inline]
     pub fn relaxed(self) -> Self {
         Self { relaxed: true, ..self }
     }
@@ -157,9 +163,10 @@ impl Layouts {
     }
 
     /// The layout of a type as it is decorated. `matrix` applies if it is a matrix or arrays of them.
+    #[inline]
     pub fn of(&mut self, ty: Type<'_>, matrix: MatrixLayout) -> Layout {
-        if self.is_pending(ty) {
-            self.measure(ty);
+        if let Some(pending) = self.pending(ty) {
+            self.measure(pending);
         }
         self.known(ty, matrix)
     }
@@ -170,8 +177,10 @@ impl Layouts {
     }
 
     /// The bytes that an offset or a stride decoration states, unless specialization or the device decides them.
+    #[inline]
     pub fn bytes(&self, decoration: DecorationRef<'_>) -> Option<u64> {
-        let operand = decoration.parameters().next()?;
+        let inst = decoration.inst();
+        let operand = inst.operand(inst.words().len().checked_sub(1)?).filter(|last| last.is_parameter())?;
         if operand.kind().is_id_use() { self.constant(operand.id()) } else { Some(operand.word().into()) }
     }
 
@@ -206,17 +215,20 @@ impl Layouts {
     }
 
     /// The bytes of a member in which no other may start: aggregates keep their padding, except under scalar rules.
+    #[inline]
     pub fn reserved_size(&self, member: Type<'_>, layout: Layout) -> u64 {
         let is_padded = self.rules != LayoutRules::Scalar && is_aggregate(member);
         if is_padded { layout.padded_size() } else { layout.size }
     }
 
     /// Whether vectors are aligned so loosely that they must be kept from straddling.
+    #[inline]
     pub fn limits_straddling(&self) -> bool {
         self.relaxed && self.rules != LayoutRules::Scalar
     }
 
-    fn array_alignment(&self, element: Type<'_>, layout: Layout) -> u64 {
+    /// The alignment of an array whose elements have `layout`.
+    pub fn array_alignment(&self, element: Type<'_>, layout: Layout) -> u64 {
         let alignment =
             if element.is_vector() { self.vector(element, element.count()).alignment } else { layout.alignment };
         self.rules.aggregate_alignment(alignment)
@@ -239,8 +251,15 @@ impl Layouts {
         self.opaque.iter().find(|(opcode, _)| *opcode == ty.opcode()).map(|&(_, layout)| layout)
     }
 
-    fn is_pending(&self, ty: Type<'_>) -> bool {
-        is_aggregate(ty) && !self.measured.contains_key(&ty.id())
+    /// What must be measured before `ty` is known. An array of one dimension is not worth remembering.
+    #[inline]
+    fn pending<'m>(&self, ty: Type<'m>) -> Option<Type<'m>> {
+        let ty = if is_flat_array(ty) { ty.element() } else { ty };
+        (is_aggregate(ty) && !self.measured.contains_key(&ty.id())).then_some(ty)
+    }
+
+    fn measured(&self, ty: Type<'_>) -> Option<Measured> {
+        if is_flat_array(ty) { Some(self.measure_array(ty)) } else { self.measured.get(&ty.id()).copied() }
     }
 
     /// Measures `root` and the aggregates in it, parts first.
@@ -250,10 +269,10 @@ impl Layouts {
         loop {
             let parts = if ty.is_struct() { ty.count() } else { 1 };
             // A part that is no shallower than its whole closes a cycle, which only an invalid module has.
-            let is_due = |part: Type<'_>| part.depth() < ty.depth() && self.is_pending(part);
-            if let Some(index) = (next..parts).find(|&index| is_due(ty.part(index))) {
+            let due = |index| Some((index, self.pending(ty.part(index)).filter(|part| part.depth() < ty.depth())?));
+            if let Some((index, part)) = (next..parts).find_map(due) {
                 stack.push((ty, index + 1));
-                (ty, next) = (ty.part(index), 0);
+                (ty, next) = (part, 0);
                 continue;
             }
             let measured = if ty.is_struct() { self.measure_struct(ty) } else { self.measure_array(ty) };
@@ -277,9 +296,10 @@ impl Layouts {
 
     fn measure_array(&self, array: Type<'_>) -> Measured {
         let element = array.element();
-        let (leaf, inner_last) = match self.measured.get(&element.id()) {
-            Some(&Measured::Array { leaf, last }) => (leaf, last),
-            _ => (if element.is_array() { Id(0) } else { element.id() }, Some(0)),
+        let (leaf, inner_last) = match element.is_array().then(|| self.measured(element)) {
+            None => (element.id(), Some(0)),
+            Some(Some(Measured::Array { leaf, last })) => (leaf, last),
+            Some(_) => (Id(0), Some(0)),
         };
         let stride = stride_decoration(array).and_then(|stride| self.bytes(stride)).unwrap_or(0);
         let own_last = array.length().and_then(IdRef::const_u64).map(|n| n.saturating_sub(1).saturating_mul(stride));
@@ -287,22 +307,28 @@ impl Layouts {
     }
 
     /// The layout of a type whose aggregates have been measured.
+    #[inline]
     fn known(&self, ty: Type<'_>, matrix: MatrixLayout) -> Layout {
+        if !ty.is_scalar() && !ty.is_vector() {
+            return self.known_compound(ty, matrix);
+        }
+        let vector = self.vector(ty, ty.count());
+        if self.relaxed { Layout { alignment: self.vector(ty, 1).alignment, ..vector } } else { vector }
+    }
+
+    fn known_compound(&self, ty: Type<'_>, matrix: MatrixLayout) -> Layout {
         if ty.is_matrix() {
             let (line, lines) = self.matrix_line(ty, matrix.row_major);
             let last_line = if matrix.row_major { line.size } else { matrix.stride.into() };
             let last = u64::from(lines.saturating_sub(1)) * u64::from(matrix.stride);
             Layout { size: last.saturating_add(last_line), ..line }
-        } else if ty.is_scalar() || ty.is_vector() {
-            let vector = self.vector(ty, ty.count());
-            if self.relaxed { Layout { alignment: self.vector(ty, 1).alignment, ..vector } } else { vector }
         } else if ty.is_pointer() {
             let size = if ty.module().addressing_model() == crate::spec::AddressingModel::Physical32 { 4 } else { 8 };
             Layout { alignment: size, size }
         } else {
-            match self.measured.get(&ty.id()) {
-                Some(&Measured::Struct(layout)) => layout,
-                Some(&Measured::Array { leaf, last }) => {
+            match self.measured(ty) {
+                Some(Measured::Struct(layout)) => layout,
+                Some(Measured::Array { leaf, last }) => {
                     let leaf = ty.module().id(leaf).as_type();
                     let layout = self.known(leaf, matrix);
                     let size = last.map_or(0, |last| last.saturating_add(layout.size));
@@ -314,6 +340,7 @@ impl Layouts {
     }
 
     /// `count` components of `ty`.
+    #[inline]
     fn vector(&self, ty: Type<'_>, count: u32) -> Layout {
         let component = u64::from(ty.width().div_ceil(8));
         Layout { alignment: self.rules.vector_alignment(component, count).max(1), size: component * u64::from(count) }
@@ -328,6 +355,12 @@ impl Layouts {
     }
 }
 
+#[inline]
+fn is_flat_array(ty: Type<'_>) -> bool {
+    ty.is_array() && !ty.element().is_array()
+}
+
+#[inline]
 fn is_aggregate(ty: Type<'_>) -> bool {
     ty.is_struct() || ty.is_array()
 }

@@ -4,8 +4,8 @@
 //! its children in the structural dominator tree. One walk down that tree therefore places every block.
 
 use super::{Cfg, Dominators, Edge, Edges};
-use crate::FunctionRef;
 use crate::spec::Op;
+use crate::{FunctionRef, Module};
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 
@@ -95,14 +95,28 @@ impl Structure {
     /// Describes another function, or the same one after edits, in the memory that this already has.
     pub fn rebuild(&mut self, function: FunctionRef<'_>) {
         self.cfg.rebuild(function, Edges::Structural);
+        self.place_blocks(function.module());
+    }
+
+    /// As [`Structure::rebuild`], and quicker, from the function's graph of [`Edges::Branches`].
+    ///
+    /// # Panics
+    /// If that graph is stale.
+    pub fn rebuild_from(&mut self, module: &Module, branches: &Cfg) {
+        self.cfg.rebuild_structural(module, branches);
+        self.place_blocks(module);
+    }
+
+    fn place_blocks(&mut self, module: &Module) {
         self.dominators.rebuild(&self.cfg);
         self.constructs.clear();
+        self.constructs.reserve(self.cfg.len() / 2);
         self.placements.clear();
         self.placements.resize(self.cfg.len(), Placement::default());
         for position in 0..self.dominators.tree_order().len() {
             let node = self.dominators.tree_order()[position];
             self.enter(node);
-            self.declare(function, node);
+            self.declare(module, node);
         }
     }
 
@@ -123,14 +137,14 @@ impl Structure {
     }
 
     /// Opens the construct that the block's merge instruction declares.
-    fn declare(&mut self, function: FunctionRef<'_>, node: NodeIndex) {
+    fn declare(&mut self, module: &Module, node: NodeIndex) {
         let mut edges = self.cfg.graph().edges(node);
         let mut next_if = |kind| edges.next().filter(|edge| *edge.weight() == kind).map(|edge| edge.target());
         let Some(merge) = next_if(Edge::Merge) else { return };
         let continue_target = next_if(Edge::Continue);
         let kind = match continue_target {
             Some(_) => ConstructKind::Loop,
-            None if self.cfg.block(function.module(), node).last().opcode() == Op::Switch => ConstructKind::Switch,
+            None if self.cfg.block(module, node).last().opcode() == Op::Switch => ConstructKind::Switch,
             None => ConstructKind::Selection,
         };
         self.placements[node.index()].declared = Some(self.open(kind, node, merge, continue_target));

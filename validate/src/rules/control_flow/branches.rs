@@ -45,10 +45,13 @@ fn only_in<'m>(cx: &Context<'m>, inst: InstRef<'m>, limit: &'static Limit) -> Ch
 
 #[inline]
 fn label<'m>(cx: &Context<'m>, inst: InstRef<'m>, target: IdRef<'m>) -> Check {
+    let is_own = target.as_block().zip(inst.function()).is_some_and(|(block, own)| block.is_in(own.handle()));
+    if is_own { Ok(()) } else { not_a_label(cx, inst, target) }
+}
+
+#[cold]
+fn not_a_label<'m>(cx: &Context<'m>, inst: InstRef<'m>, target: IdRef<'m>) -> Check {
     let (block, function) = (target.as_block(), inst.function());
-    if block.zip(function).is_some_and(|(block, function)| block.is_in(function.handle())) {
-        return Ok(());
-    }
     let error = match block {
         Some(block) => error!(TARGET, target, "{target} is a block of {}, not of this function", block.function()),
         None => error!(TARGET, target, "{target} must be the label of a block, but is an {}", target.opcode()),

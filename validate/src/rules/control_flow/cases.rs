@@ -36,13 +36,13 @@ impl Checker<'_, '_> {
         ensure!(
             into.case == target,
             FALLTHROUGH, self.branch(node, target),
-            "the case {} falls through to both {} and {}", self.block(source), self.block(into.case), self.block(target);
+            "the case {} falls through to both {} and {}, but can fall into only one", self.block(source), self.block(into.case), self.block(target);
             .related(self.block(source), "the case").related(self.branch(into.by, into.case), "the other branch")
         );
         ensure!(
             from.case == source,
             FALLTHROUGH, self.branch(node, target),
-            "both {} and {} fall through to the case {}", self.block(from.case), self.block(source), self.block(target);
+            "both {} and {} fall through to the case {}, but only one can", self.block(from.case), self.block(source), self.block(target);
             .related(self.block(target), "the case").related(self.branch(from.by, target), "the other branch")
         );
         Ok(())

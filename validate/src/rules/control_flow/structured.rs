@@ -61,7 +61,7 @@ fn function<'m>(cx: &Context<'m>, flow: &Flow<'m>) {
         return;
     }
     let Scratch { structure, notes } = &mut *cx.state.control_flow.structured.borrow_mut();
-    structure.rebuild(flow.function);
+    structure.rebuild_from(cx.module, &flow.cfg);
     notes.clear();
     notes.resize(flow.cfg.len(), Notes::default());
     let mut checker = Checker { module: cx.module, structure, notes };
@@ -130,6 +130,7 @@ impl<'a, 'm> Checker<'a, 'm> {
             header.continue_target().is_some(),
             BACK_EDGE, self.branch(node, target), "this branches back to {header}, which is not a loop header";
             .related(header, "this block has no OpLoopMerge").related(self.block(node), "the branch is in this block")
+            .help("a cycle needs an OpLoopMerge in the block that it returns to")
         );
         Ok(())
     }
@@ -244,6 +245,7 @@ impl<'a, 'm> Checker<'a, 'm> {
             CONTINUE, self.block(node).last(),
             "every path through {} must reach the loop's back edge, but one leaves from {}", self.name(construct), self.block(node);
             .related(self.block(latch), "the block with the back edge").related(self.block(construct.header), "the continue target")
+            .help("leave the loop from its body, or from the block with the back edge")
         );
         Ok(())
     }
@@ -312,7 +314,7 @@ impl<'a, 'm> Checker<'a, 'm> {
             target == construct.merge || !dominators.dominates(construct.merge, node),
             ENTRY, self.branch(node, target), "this branches from outside into the middle of {}", self.name(construct);
             .related(self.block(target), "its target").related(self.block(construct.header), "the only way in")
-            .related(self.block(node), "the branch is in this block")
+            .related(self.block(node), "the branch is in this block").help("branch to the construct's header instead")
         );
         Ok(())
     }

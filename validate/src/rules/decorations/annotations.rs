@@ -1,6 +1,7 @@
 //! The annotation instructions: their forms, groups, and decorations that repeat or exclude each other.
 
-use super::{Applied, blocks, linkage, targets, values};
+use super::{Applied, Kinds, blocks, linkage, summary, targets, values};
+use crate::rules::entry_points;
 use crate::rules::prelude::*;
 
 rules! {
@@ -19,6 +20,8 @@ pub(super) const FAMILY: Family = Family {
         DecorateId => decorate_id,
         MemberDecorate => decorate_member,
         MemberDecorateIdEXT => decorate_member_id,
+        DecorateString => decorate_string,
+        MemberDecorateString => decorate_member_string,
         DecorationGroup => group,
         GroupDecorate => apply_group,
         GroupMemberDecorate => apply_group_to_members,
@@ -29,18 +32,36 @@ pub(super) const FAMILY: Family = Family {
 fn decorate<'m>(cx: &Context<'m>, inst: view::Decorate<'m>) -> Check {
     let (target, kind) = (inst.target(), inst.decoration().value);
     let applied = Applied { kind, inst: *inst, target };
+    let earlier = summary::note(cx, target, kind);
     ensure!(!takes_ids(applied), FORM, *inst, "{kind} takes an id, so it must be applied with OpDecorateId");
     values::operands(cx, applied)?;
     if target.opcode() != Op::DecorationGroup {
         targets::check(cx, applied)?;
         meaning(cx, applied)?;
     }
-    is_alone(cx, applied, target.decorations())
+    if earlier.intersects(Kinds::of(kind).or(Kinds::of(opposite(kind)))) {
+        is_alone(cx, applied, target.decorations())?;
+    }
+    if kind == Decoration::BuiltIn && applied.value() == BuiltIn::WorkgroupSize.0 {
+        return entry_points::workgroup_size_built_in(cx, inst);
+    }
+    Ok(())
+}
+
+fn decorate_string<'m>(cx: &Context<'m>, inst: view::Decorate<'m>) -> Check {
+    summary::note(cx, inst.target(), inst.decoration().value);
+    Ok(())
+}
+
+fn decorate_member_string<'m>(cx: &Context<'m>, inst: view::MemberDecorate<'m>) -> Check {
+    summary::note_member(cx, inst.structure_type(), inst.decoration().value);
+    Ok(())
 }
 
 fn decorate_id<'m>(cx: &Context<'m>, inst: view::DecorateId<'m>) -> Check {
     let (target, kind) = (inst.target(), inst.decoration().value);
     let applied = Applied { kind, inst: *inst, target };
+    summary::note(cx, target, kind);
     ensure!(
         target.opcode() != Op::DecorationGroup,
         GROUP, target, "OpDecorateId cannot decorate the group {target}"; .related(target.def(), "the group")
@@ -55,6 +76,7 @@ fn decorate_id<'m>(cx: &Context<'m>, inst: view::DecorateId<'m>) -> Check {
 fn decorate_member<'m>(cx: &Context<'m>, inst: view::MemberDecorate<'m>) -> Check {
     let (target, member) = (inst.structure_type(), inst.member());
     let applied = Applied { kind: inst.decoration().value, inst: *inst, target };
+    summary::note_member(cx, target, applied.kind);
     has_member(target, member)?;
     targets::check_member(applied)?;
     values::memory_model(cx, applied)?;
@@ -77,6 +99,7 @@ fn decorate_member_id<'m>(cx: &Context<'m>, inst: view::MemberDecorate<'m>) -> C
 }
 
 /// The rules on what a decoration says of its target, which also hold where a group brings it.
+#[inline]
 fn meaning<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
     match applied.kind {
         Decoration::Block | Decoration::BufferBlock => blocks::is_outermost(cx, applied),
@@ -89,7 +112,7 @@ fn meaning<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
 
 /// `ConditionalINTEL` is the exception: its extension applies it with `OpDecorate`.
 fn takes_ids(applied: Applied<'_>) -> bool {
-    applied.parameters().any(|operand| operand.kind().is_id_use()) && applied.kind != Decoration::ConditionalINTEL
+    applied.inst.tags().iter().skip(2).any(|tag| tag.kind.is_id_use()) && applied.kind != Decoration::ConditionalINTEL
 }
 
 fn operands_come_first(applied: Applied<'_>) -> Check {
@@ -105,6 +128,7 @@ fn operands_come_first(applied: Applied<'_>) -> Check {
     Ok(())
 }
 
+#[inline]
 fn has_member(target: IdRef<'_>, member: u32) -> Check {
     let ty = target.as_type();
     ensure!(
@@ -120,42 +144,50 @@ fn has_member(target: IdRef<'_>, member: u32) -> Check {
     Ok(())
 }
 
-/// The decoration that cannot share a target with `kind`.
-fn opposite(kind: Decoration) -> Option<Decoration> {
-    const PAIRS: [(Decoration, Decoration); 6] = [
-        (Decoration::Block, Decoration::BufferBlock),
-        (Decoration::RowMajor, Decoration::ColMajor),
-        (Decoration::Restrict, Decoration::Aliased),
-        (Decoration::RestrictPointer, Decoration::AliasedPointer),
-        (Decoration::Offset, Decoration::OffsetIdEXT),
-        (Decoration::FPFastMathMode, Decoration::NoContraction),
-    ];
-    PAIRS.iter().find_map(|&(one, other)| (kind == one).then_some(other).or((kind == other).then_some(one)))
+/// The decoration that cannot share a target with `kind`, or else `kind` itself.
+#[inline]
+fn opposite(kind: Decoration) -> Decoration {
+    macro_rules! pairs {
+        ($($one:ident $other:ident),*) => {
+            match kind {
+                $(Decoration::$one => Decoration::$other, Decoration::$other => Decoration::$one,)*
+                _ => kind,
+            }
+        };
+    }
+    pairs!(Block BufferBlock, RowMajor ColMajor, Restrict Aliased, RestrictPointer AliasedPointer, Offset OffsetIdEXT, FPFastMathMode NoContraction)
 }
 
 /// Compares a decoration with those that were applied to its target before it, and not through a group.
 #[inline]
 fn is_alone<'m>(cx: &Context<'m>, applied: Applied<'m>, all: impl Iterator<Item = DecorationRef<'m>>) -> Check {
     let Applied { kind, inst, target } = applied;
-    let mut reported = cx.state.decorations.clashing.borrow_mut();
-    if matches!(kind, Decoration::FuncParamAttr | Decoration::UserSemantic) || reported.contains(&target.id()) {
+    if matches!(kind, Decoration::FuncParamAttr | Decoration::UserSemantic)
+        || cx.state.decorations.clashing.borrow().contains(&target.id())
+    {
         return Ok(());
     }
-    for earlier in all.take_while(|earlier| earlier.inst() != inst) {
-        let clashes = earlier.kind == kind || Some(earlier.kind) == opposite(kind);
-        if !clashes || view::Decorate(earlier.inst()).target() != target {
-            continue;
+    for earlier in all {
+        if earlier.inst() == inst {
+            break;
         }
-        reported.insert(target.id());
-        let whom = earlier.member.map_or(target.to_string(), |member| format!("member {member} of {target}"));
-        let error = if earlier.kind == kind {
-            error!(REPEATED, inst, "{whom} is decorated {kind} more than once")
-        } else {
-            error!(CONFLICT, inst, "{whom} cannot be both {} and {kind}", earlier.kind)
-        };
-        return Err(error.related(earlier, "the earlier decoration").related(target.def(), "the target"));
+        if (earlier.kind == kind || earlier.kind == opposite(kind)) && view::Decorate(earlier.inst()).target() == target {
+            return clash(cx, applied, earlier);
+        }
     }
     Ok(())
+}
+
+#[cold]
+fn clash<'m>(cx: &Context<'m>, Applied { kind, inst, target }: Applied<'m>, earlier: DecorationRef<'m>) -> Check {
+    cx.state.decorations.clashing.borrow_mut().insert(target.id());
+    let whom = earlier.member.map_or(target.to_string(), |member| format!("member {member} of {target}"));
+    let error = if earlier.kind == kind {
+        error!(REPEATED, inst, "{whom} is decorated {kind} more than once")
+    } else {
+        error!(CONFLICT, inst, "{whom} cannot be both {} and {kind}", earlier.kind)
+    };
+    Err(error.related(earlier, "the earlier decoration").related(target.def(), "the target").help("remove one of the two"))
 }
 
 fn group<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
@@ -197,6 +229,7 @@ fn kinds_in<'m>(cx: &Context<'m>, group: IdRef<'m>, applier: InstRef<'m>) -> Vec
 }
 
 fn apply_group<'m>(cx: &Context<'m>, inst: view::GroupDecorate<'m>) -> Check {
+    summary::note_group(cx, *inst);
     is_group(inst.decoration_group())?;
     let (decorations, mut seen) = (kinds_in(cx, inst.decoration_group(), *inst), foldhash::HashSet::default());
     for target in inst.targets() {
@@ -215,6 +248,7 @@ fn apply_group<'m>(cx: &Context<'m>, inst: view::GroupDecorate<'m>) -> Check {
 }
 
 fn apply_group_to_members<'m>(cx: &Context<'m>, inst: view::GroupMemberDecorate<'m>) -> Check {
+    summary::note_group(cx, *inst);
     is_group(inst.decoration_group())?;
     let decorations = kinds_in(cx, inst.decoration_group(), *inst);
     for (target, member) in inst.targets() {

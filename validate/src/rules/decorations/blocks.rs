@@ -1,6 +1,6 @@
 //! Blocks, and the bindings of resources.
 
-use super::{Applied, block_decoration, descriptor_type};
+use super::{Applied, Kinds, Pass, Variable, block_decoration, descriptor_type, search};
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::data_type;
 
@@ -16,7 +16,6 @@ rules! {
 
 pub(super) const FAMILY: Family = Family {
     rules: RULES,
-    on_instruction: checks! { Variable | UntypedVariableKHR => variable },
     on_module: &[(Phase::EntryPoints, |cx| {
         if cx.state.decorations.shares_blocks.get() && cx.version >= Version::V1_4 {
             cx.report(cx.module.entry_points().try_for_each(|entry| workgroup_blocks(cx, entry)));
@@ -29,11 +28,11 @@ pub(super) const FAMILY: Family = Family {
 pub(super) fn is_outermost<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>) -> Check {
     let outer = target.as_type();
     for member in outer.members().filter(|member| member.contains(Contents::STRUCT)) {
-        let found = cx.state.decorations.nested.borrow_mut().find(member, |ty| Some((ty, block_decoration(ty)?)));
+        let found = search::find(cx, member, Pass::NestedBlocks, Type::is_struct, |ty| Some((ty, block_decoration(ty)?)));
         if let Some((inner, decoration)) = found {
             fail!(
                 NESTED, outer, "the {kind} {outer} holds {inner}, which is a {} itself", decoration.kind;
-                .related(decoration, "the inner block's decoration").related(target, "the outer block's")
+                .related(decoration, "the inner block's decoration").related(target, "the outer block's").help("make the inner one a plain structure")
             );
         }
     }
@@ -47,42 +46,48 @@ pub(super) fn holds_no_blocks<'m>(cx: &Context<'m>, Applied { kind, target, .. }
     ensure!(
         block.is_none(),
         STRIDE, target, "the elements of {array} are separate blocks, so it cannot have an {kind}";
-        .related(array, "the array").related(block, "its element is a block")
+        .related(array, "the array").related(block, "its element is a block").help("remove the stride")
     );
     Ok(())
 }
 
-fn variable<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
-    let class = variable.storage_class();
-    let Some(id) = variable.result().filter(|_| class != StorageClass::Function) else { return Ok(()) };
-    if class == StorageClass::Workgroup && (id.ty().is_untyped_pointer() || block_decoration(data_type(id)).is_some()) {
+#[inline]
+pub(super) fn variable<'m>(cx: &Context<'m>, variable: Variable<'m>) {
+    let Variable { id, class, ty } = variable;
+    if class == StorageClass::Workgroup && (id.ty().is_untyped_pointer() || block_decoration(ty).is_some()) {
         cx.state.decorations.shares_blocks.set(true);
     }
-    // Neither fault changes what the variable's uses mean, so it is not left faulty.
     if cx.vulkan {
-        cx.report(is_block(*variable, id, class).and_then(|()| is_bound(*variable, id, class)));
+        cx.report(is_block(cx, variable).and_then(|()| is_bound(cx, variable)));
     }
-    Ok(())
 }
 
-fn is_block<'m>(variable: InstRef<'m>, id: IdRef<'m>, class: StorageClass) -> Check {
+#[inline]
+fn is_block<'m>(cx: &Context<'m>, Variable { id, class, ty }: Variable<'m>) -> Check {
     let (wanted, vuid) = match class {
         StorageClass::Uniform => ("Block or BufferBlock", "06676"),
         StorageClass::StorageBuffer | StorageClass::PushConstant => ("Block", "06675"),
         _ => return Ok(()),
     };
-    let ty = descriptor_type(data_type(id));
+    let ty = descriptor_type(ty);
+    if cx.kinds(ty.id()).surely_has(Kinds::of(Decoration::Block)) {
+        return Ok(());
+    }
     let block = block_decoration(ty);
     ensure!(
         !ty.is_struct() || block.is_some_and(|block| block.kind == Decoration::Block || class == StorageClass::Uniform),
-        MISSING, variable, "{id} is in {class} storage, so its type {ty} must be decorated {wanted}";
+        MISSING, id, "{id} is in {class} storage, so its type {ty} must be decorated {wanted}";
         .related(ty, "the structure").related(block, "this is only for Uniform storage").vuid(vuid)
     );
     Ok(())
 }
 
-fn is_bound<'m>(variable: InstRef<'m>, id: IdRef<'m>, class: StorageClass) -> Check {
-    if !matches!(class, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer) {
+#[inline]
+fn is_bound<'m>(cx: &Context<'m>, Variable { id, class, .. }: Variable<'m>) -> Check {
+    const BOUND: Kinds = Kinds::any(&[Decoration::DescriptorSet, Decoration::Binding]);
+    if !matches!(class, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer)
+        || cx.kinds(id.id()).surely_has(BOUND)
+    {
         return Ok(());
     }
     let missing = match (id.has_decoration(Decoration::DescriptorSet), id.has_decoration(Decoration::Binding)) {
@@ -94,9 +99,8 @@ fn is_bound<'m>(variable: InstRef<'m>, id: IdRef<'m>, class: StorageClass) -> Ch
     let built_in = id.decoration(Decoration::BuiltIn).map(|built_in| BuiltIn(built_in.value()));
     ensure!(
         id.ty().is_untyped_pointer() && matches!(built_in, Some(BuiltIn::SamplerHeapEXT | BuiltIn::ResourceHeapEXT)),
-        BINDING,
-        variable,
-        "{id} is a resource in {class} storage, so it needs {missing}"
+        BINDING, id, "{id} is a resource in {class} storage, so it needs {missing}";
+        .help("in GLSL, `layout(set = S, binding = B)` gives both")
     );
     Ok(())
 }

@@ -1,10 +1,10 @@
 //! Which types Vulkan wants laid out explicitly, and which it wants left alone.
 
 use super::offsets::{self, Placed};
-use super::{block_decoration, descriptor_type};
+use super::summary::LAYOUT;
+use super::{Kinds, Pass, Variable, descriptor_type, is_block, search};
 use crate::rules::prelude::*;
-use Decoration as D;
-use spirea_ir::analysis::provenance::{AccessChain, data_type};
+use spirea_ir::analysis::provenance::AccessChain;
 
 rules! {
     UNWANTED = "explicit-layout/unwanted", "Shader Interfaces", "Types have no offsets, strides or block decorations in storage that the implementation lays out.", "VUID-StandaloneSpirv-None-10684";
@@ -12,52 +12,44 @@ rules! {
 
 pub(super) const FAMILY: Family = Family {
     rules: RULES,
-    on_instruction: checks! {
-        Variable | UntypedVariableKHR => variable,
-        UntypedArrayLengthKHR => array_length,
-    },
+    on_instruction: checks! { UntypedArrayLengthKHR => array_length },
     on_module: &[(Phase::Instructions, pointers)],
     ..Family::EMPTY
 };
 
-/// Errors here are the type's, so the variable is not left faulty.
-fn variable<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
-    let Some(id) = variable.result().filter(|_| cx.vulkan) else { return Ok(()) };
-    let (class, ty) = (variable.storage_class(), data_type(id));
+#[inline]
+pub(super) fn variable<'m>(cx: &Context<'m>, by: InstRef<'m>, Variable { id, class, ty }: Variable<'m>) {
     let is_explicit = match class {
-        StorageClass::Function | StorageClass::Private if cx.version <= Version::V1_4 => return Ok(()),
+        StorageClass::Function | StorageClass::Private if cx.version <= Version::V1_4 => return,
         StorageClass::Function | StorageClass::Private => false,
-        StorageClass::Workgroup => id.ty().is_untyped_pointer() || ty.as_id().has_decoration(D::Block),
+        StorageClass::Workgroup => id.ty().is_untyped_pointer() || ty.as_id().has_decoration(Decoration::Block),
         StorageClass::UniformConstant => id.ty().is_untyped_pointer(),
         // What is missing its block decoration has been reported, and is unlikely to have offsets.
         StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::PushConstant
-            if block_decoration(descriptor_type(ty)).is_some() =>
+            if is_block(cx, descriptor_type(ty)) =>
         {
             true
         }
-        _ => return Ok(()),
+        _ => return,
     };
     if is_explicit {
-        offsets::check(cx, Placed { ty, class, by: *variable });
+        offsets::check(cx, Placed { ty, class, by });
     } else {
-        cx.report(is_left_alone(cx, *variable, ty, class));
+        cx.report(is_left_alone(cx, by, ty, class));
     }
-    Ok(())
 }
 
 fn is_left_alone<'m>(cx: &Context<'m>, variable: InstRef<'m>, ty: Type<'m>, class: StorageClass) -> Check {
-    let lays_out = |decoration: &DecorationRef<'m>| {
-        matches!(decoration.kind, D::Block | D::BufferBlock | D::Offset | D::OffsetIdEXT | D::ArrayStride)
-            || matches!(decoration.kind, D::ArrayStrideIdEXT | D::MatrixStride | D::RowMajor | D::ColMajor)
-    };
+    let is_suspect = |part: Type<'m>| cx.kinds(part.id()).may_have(Kinds::LAYOUT.or(Kinds::LAYOUT_ON_MEMBER));
+    let lays_out = |decoration: &DecorationRef<'m>| LAYOUT.contains(&decoration.kind);
     // The stride of a pointer is that of the memory that it points to.
     let laid_out = |part: Type<'m>| {
         let own = part.as_id().decorations().find(lays_out).filter(|_| !part.is_pointer());
         Some((part, own.or_else(|| part.all_member_decorations().find(lays_out))?))
     };
-    let Some((part, decoration)) = cx.state.decorations.laid_out.borrow_mut().find(ty, laid_out) else { return Ok(()) };
+    let Some((part, decoration)) = search::find(cx, ty, Pass::UnwantedLayout, is_suspect, laid_out) else { return Ok(()) };
     fail!(
-        UNWANTED, variable, "{class} storage has no explicit layout, but {part} in this variable has {}", decoration.kind;
+        UNWANTED, variable, "{class} storage has no explicit layout, but this variable holds {part}, which is laid out with {}", decoration.kind;
         .related(decoration, "the decoration").related(part, "the type")
         .help("declare the type a second time without layout decorations, and convert with OpCopyLogical")
     )

@@ -6,13 +6,18 @@ mod layout;
 mod linkage;
 mod offsets;
 mod search;
+mod summary;
 mod targets;
 mod values;
 
+pub(super) use summary::{Kinds, Pass};
+
 use super::prelude::*;
+use spirea_ir::analysis::provenance::data_type;
 use std::cell::{Cell, RefCell};
 
 pub(super) const FAMILIES: &[Family] = &[
+    Family { on_instruction: checks! { Variable | UntypedVariableKHR => variable }, ..Family::EMPTY },
     annotations::FAMILY,
     targets::FAMILY,
     values::FAMILY,
@@ -27,15 +32,39 @@ pub(super) struct State<'m> {
     /// The targets that have an error for a repeated or contradictory decoration.
     clashing: RefCell<foldhash::HashSet<Id>>,
     groups: RefCell<foldhash::HashMap<Id, Vec<DecorationRef<'m>>>>,
-    /// For blocks inside blocks.
-    nested: RefCell<search::Search<'m>>,
-    /// For layout decorations where none may be.
-    laid_out: RefCell<search::Search<'m>>,
+    summary: summary::Summary,
     offsets: RefCell<offsets::Memo<'m>>,
-    /// The structures that have been searched for `Invariant` members.
-    variant: RefCell<foldhash::HashSet<Id>>,
     /// Whether some `Workgroup` variable is a block or untyped.
     shares_blocks: Cell<bool>,
+}
+
+/// A variable, as the rules on decorations see it.
+#[derive(Clone, Copy)]
+struct Variable<'m> {
+    /// As a place, this is the declaration.
+    id: IdRef<'m>,
+    class: StorageClass,
+    /// The type that it holds.
+    ty: Type<'m>,
+}
+
+fn variable<'m>(cx: &Context<'m>, inst: view::Variable<'m>) -> Check {
+    let (id, class) = (cx.module.id(inst.id()), inst.storage_class());
+    if matches!(class, StorageClass::Input | StorageClass::Output) || !cx.vulkan && class != StorageClass::Workgroup {
+        return Ok(());
+    }
+    let variable = Variable { id, class, ty: data_type(id) };
+    if cx.vulkan {
+        targets::invariant_members(cx, variable)?;
+    }
+    // These faults do not change what the variable's uses mean, so it is not left faulty.
+    if class != StorageClass::Function {
+        blocks::variable(cx, variable);
+    }
+    if cx.vulkan {
+        layout::variable(cx, *inst, variable);
+    }
+    Ok(())
 }
 
 /// One decoration on its way to one id, directly or through a group.
@@ -61,8 +90,15 @@ impl<'m> Applied<'m> {
 
 /// The `Block` or `BufferBlock` decoration of a structure.
 fn block_decoration(ty: Type<'_>) -> Option<DecorationRef<'_>> {
-    let is_block = |found: &DecorationRef<'_>| matches!(found.kind, Decoration::Block | Decoration::BufferBlock);
-    ty.as_id().decorations().find(is_block).filter(|_| ty.is_struct())
+    let makes_block = |found: &DecorationRef<'_>| matches!(found.kind, Decoration::Block | Decoration::BufferBlock);
+    ty.is_struct().then(|| ty.as_id().decorations().find(makes_block)).flatten()
+}
+
+/// Whether a structure is a `Block` or a `BufferBlock`, once all annotations have been checked.
+#[inline]
+fn is_block(cx: &Context<'_>, ty: Type<'_>) -> bool {
+    const BLOCKS: Kinds = Kinds::any(&[Decoration::Block, Decoration::BufferBlock]);
+    ty.is_struct() && (cx.kinds(ty.id()).intersects(BLOCKS) || block_decoration(ty).is_some())
 }
 
 /// The type of one descriptor of a variable that may be an array of them.

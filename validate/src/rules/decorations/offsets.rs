@@ -1,6 +1,6 @@
 //! The offsets and strides of types that have an explicit layout.
 
-use super::block_decoration;
+use super::{Kinds, Pass, is_block};
 use crate::rules::prelude::*;
 use crate::{DescriptorLayout, Diagnostic};
 use spirea_ir::analysis::layout::{
@@ -39,10 +39,10 @@ struct Part<'m> {
 }
 
 #[derive(Clone, Copy)]
-struct Member<'m> {
+struct Member {
     index: u32,
     offset: u64,
-    decorations: MemberDecorations<'m>,
+    matrix: MatrixLayout,
 }
 
 /// What has been measured and checked so far.
@@ -50,10 +50,11 @@ struct Member<'m> {
 pub(super) struct Memo<'m> {
     /// By [`LayoutRules`].
     layouts: [Option<Layouts>; 3],
-    /// A bit for each phase at which a type was checked; all of them once it has an error.
+    /// A bit for each phase at which a type was checked; all of them once it has an error. [`Pass::Offsets`] stands for
+    /// the usual case of phase 0 without matrices.
     checked: foldhash::HashMap<(Id, LayoutRules, MatrixLayout), u16>,
     pending: Vec<Part<'m>>,
-    members: Vec<Member<'m>>,
+    members: Vec<Member>,
 }
 
 /// Reports the first fault of each array and structure in a type, once.
@@ -63,25 +64,27 @@ pub(super) fn check<'m>(cx: &Context<'m>, placed: Placed<'m>) {
         return;
     }
     // Each element of an array of descriptors is a buffer of its own.
-    if class != StorageClass::PhysicalStorageBuffer && block_decoration(ty.element()).is_some() {
+    if class != StorageClass::PhysicalStorageBuffer && ty.is_array() && is_block(cx, ty.element()) {
         ty = ty.element();
     }
     let rules = rules_for(cx, ty, class);
     let Memo { layouts, checked, pending, members } = &mut *cx.state.decorations.offsets.borrow_mut();
     let layouts = layouts[rules as usize].get_or_insert_with(|| new_layouts(cx, rules));
     let mut checker = Checker { layouts, pending };
-    checker.enqueue(ty, 0, MatrixLayout::default());
-    while let Some(part) = checker.pending.pop() {
-        let phases = checked.entry((part.ty.id(), rules, part.matrix)).or_default();
-        if *phases >> part.phase & 1 != 0 {
-            continue;
-        }
-        *phases |= 1 << part.phase;
-        let check = if part.ty.is_struct() { checker.structure(part, members) } else { checker.array(part) };
-        if let Err(error) = check {
-            *phases = u16::MAX;
+    let mut next = Some(Part { ty, phase: 0, matrix: MatrixLayout::default() });
+    while let Some(part) = next {
+        let key = (part.ty.id(), rules, part.matrix);
+        let is_new = if part.phase == 0 && part.matrix == MatrixLayout::default() {
+            cx.is_first_visit(part.ty, Pass::Offsets(rules)) && checked.get(&key) != Some(&u16::MAX)
+        } else {
+            let phases = checked.entry(key).or_default();
+            std::mem::replace(phases, *phases | 1 << part.phase) >> part.phase & 1 == 0
+        };
+        if is_new && let Err(error) = if part.ty.is_struct() { checker.structure(part, members) } else { checker.array(part) } {
+            checked.insert(key, u16::MAX);
             cx.report(Err(explain(error, by, class, rules)));
         }
+        next = checker.pending.pop();
     }
 }
 
@@ -92,7 +95,8 @@ fn rules_for(cx: &Context<'_>, ty: Type<'_>, class: StorageClass) -> LayoutRules
     } else {
         options.scalar_block_layout
     };
-    let is_uniform = class == StorageClass::Uniform && !ty.as_id().has_decoration(Decoration::BufferBlock);
+    let is_uniform = class == StorageClass::Uniform
+        && !(cx.kinds(ty.id()).may_have(Kinds::of(Decoration::BufferBlock)) && ty.as_id().has_decoration(Decoration::BufferBlock));
     if is_scalar {
         LayoutRules::Scalar
     } else if is_uniform && !options.uniform_buffer_standard_layout {
@@ -104,10 +108,8 @@ fn rules_for(cx: &Context<'_>, ty: Type<'_>, class: StorageClass) -> LayoutRules
 
 /// Descriptors have the layouts that the options give them, or else that of a bindless handle.
 fn new_layouts(cx: &Context<'_>, rules: LayoutRules) -> Layouts {
-    let addressing = cx
-        .module
-        .section(Section::SamplerImageAddressing)
-        .find_map(InstRef::cast::<view::SamplerImageAddressingModeNV>);
+    let find_mode = || cx.module.section(Section::SamplerImageAddressing).find_map(InstRef::cast::<view::SamplerImageAddressingModeNV>);
+    let addressing = cx.has(Capability::BindlessTextureNV).then(find_mode).flatten();
     let handle =
         addressing.map(|mode| DescriptorLayout { size: mode.bit_width() / 8, alignment: mode.bit_width() / 8 });
     let options = cx.options;
@@ -120,13 +122,13 @@ fn new_layouts(cx: &Context<'_>, rules: LayoutRules) -> Layouts {
         (Op::TypeTensorARM, options.tensor_descriptor),
     ];
     let is_relaxed = options.relax_block_layout || cx.env.api_version() >= Version::V1_1;
-    let layouts = if is_relaxed { Layouts::new(rules).relaxed() } else { Layouts::new(rules) };
-    descriptors.into_iter().fold(layouts, |layouts, (opcode, layout)| match layout {
-        Some(layout) => {
-            layouts.with_opaque(opcode, Layout { size: layout.size.into(), alignment: layout.alignment.into() })
+    let mut layouts = if is_relaxed { Layouts::new(rules).relaxed() } else { Layouts::new(rules) };
+    for (opcode, layout) in descriptors {
+        if let Some(DescriptorLayout { size, alignment }) = layout {
+            layouts = layouts.with_opaque(opcode, Layout { size: size.into(), alignment: alignment.into() });
         }
-        None => layouts,
-    })
+    }
+    layouts
 }
 
 /// Adds why the type is laid out, and which feature has looser rules.
@@ -154,6 +156,7 @@ struct Checker<'a, 'm> {
 }
 
 impl<'m> Checker<'_, 'm> {
+    #[inline]
     fn enqueue(&mut self, ty: Type<'m>, offset: u64, matrix: MatrixLayout) {
         if ty.is_struct() || ty.is_array() {
             let phase =
@@ -174,7 +177,8 @@ impl<'m> Checker<'_, 'm> {
         };
         // Where specialization or the device decides the stride, it may well decide the elements' layout too.
         let Some(stride) = self.layouts.bytes(decoration) else { return Ok(()) };
-        let (alignment, size) = (self.layouts.of(ty, matrix).alignment, self.layouts.of(ty.element(), matrix).size);
+        let element = self.layouts.of(ty.element(), matrix);
+        let (alignment, size) = (self.layouts.array_alignment(ty.element(), element), element.size);
         ensure!(
             stride > 0 && stride.is_multiple_of(alignment),
             STRIDE, decoration, "the stride of {ty} must be a positive multiple of {alignment}, but is {stride}";
@@ -185,6 +189,9 @@ impl<'m> Checker<'_, 'm> {
             STRIDE, decoration, "the elements of {ty} take {size} bytes each, but its stride is {stride}";
             .related(ty, "the array")
         );
+        if !ty.element().is_struct() && !ty.element().is_array() {
+            return Ok(());
+        }
         // The elements' offsets from a 16-byte boundary repeat after at most 16 of them.
         let step = stride % 16;
         let period = 16 >> step.trailing_zeros().min(4);
@@ -195,20 +202,26 @@ impl<'m> Checker<'_, 'm> {
         Ok(())
     }
 
-    fn structure(&mut self, Part { ty, phase, .. }: Part<'m>, members: &mut Vec<Member<'m>>) -> Check {
+    fn structure(&mut self, Part { ty, phase, .. }: Part<'m>, members: &mut Vec<Member>) -> Check {
         members.clear();
+        members.reserve(ty.members().len().max(16));
         for index in 0..ty.count() {
             let decorations = MemberDecorations::of(ty, index);
             let Some(offset) = decorations.offset else {
                 fail!(MISSING, ty, "{} needs an Offset decoration", name(ty, index));
             };
-            self.matrix(ty, index, decorations)?;
-            members.extend(self.layouts.bytes(offset).map(|offset| Member { index, offset, decorations }));
+            let matrix = decorations.matrix();
+            if ty.member(index).contains(Contents::MATRIX) {
+                self.matrix(ty, index, &decorations, matrix)?;
+            }
+            if let Some(offset) = self.layouts.bytes(offset) {
+                members.push(Member { index, offset, matrix });
+            }
         }
         members.sort_by_key(|member| member.offset);
-        let mut previous: Option<(&Member<'m>, Layout)> = None;
+        let mut previous: Option<(&Member, Layout)> = None;
         for member in members.iter() {
-            let (member_type, matrix) = (ty.member(member.index), member.decorations.matrix());
+            let (member_type, matrix) = (ty.member(member.index), member.matrix);
             let layout = self.layouts.of(member_type, matrix);
             self.is_aligned(ty, member, layout, phase)?;
             if let Some((previous, layout)) = previous.replace((member, layout)) {
@@ -219,14 +232,11 @@ impl<'m> Checker<'_, 'm> {
         Ok(())
     }
 
-    fn matrix(&mut self, ty: Type<'m>, index: u32, decorations: MemberDecorations<'m>) -> Check {
-        let member = ty.member(index);
-        let Some(matrix) =
-            member.contains(Contents::MATRIX).then(|| member.without_arrays()).filter(|leaf| leaf.is_matrix())
-        else {
+    fn matrix(&mut self, ty: Type<'m>, index: u32, decorations: &MemberDecorations<'m>, layout: MatrixLayout) -> Check {
+        let matrix = ty.member(index).without_arrays();
+        if !matrix.is_matrix() {
             return Ok(());
-        };
-        let layout = decorations.matrix();
+        }
         let smallest = self.layouts.matrix_stride(matrix, layout.row_major);
         ensure!(
             decorations.majorness.is_some(),
@@ -250,42 +260,49 @@ impl<'m> Checker<'_, 'm> {
         Ok(())
     }
 
-    fn is_aligned(&self, ty: Type<'m>, member: &Member<'m>, layout: Layout, phase: u8) -> Check {
-        let (Member { index, offset, decorations }, member_type) = (*member, ty.member(member.index));
+    fn is_aligned(&self, ty: Type<'m>, member: &Member, layout: Layout, phase: u8) -> Check {
+        let (Member { index, offset, .. }, member_type) = (*member, ty.member(member.index));
         let alignment = layout.alignment;
         ensure!(
             offset.is_multiple_of(alignment),
-            OFFSET, decorations.offset, "the offset of {} must be a multiple of {alignment}, but is {offset}", name(ty, index);
+            OFFSET, offset_of(ty, index), "the offset of {} must be a multiple of {alignment}, but is {offset}", name(ty, index);
             .related(ty, "the structure").vuid(descriptor_vuid(member_type))
         );
         let start = offset.wrapping_add(phase.into()) % 16;
         ensure!(
             !(member_type.is_vector() && self.layouts.limits_straddling() && improperly_straddles(start, layout.size)),
-            STRADDLE, decorations.offset,
-            "{} starts {start} bytes after a 16-byte boundary, so its {} bytes cross the next one", name(ty, index), layout.size;
+            STRADDLE, offset_of(ty, index),
+            "{} starts {start} bytes after a 16-byte boundary, so its {} bytes cross the next one; it must start at a boundary or end by the next", name(ty, index), layout.size;
             .related(ty, "the structure")
         );
         Ok(())
     }
 
-    fn follows(&self, ty: Type<'m>, member: &Member<'m>, previous: &Member<'m>, layout: Layout) -> Check {
+    fn follows(&self, ty: Type<'m>, member: &Member, previous: &Member, layout: Layout) -> Check {
         let (offset, previous_type) = (member.offset, ty.member(previous.index));
         ensure!(
             !previous_type.is_runtime_array(),
-            RUNTIME_ARRAY, member.decorations.offset,
+            RUNTIME_ARRAY, offset_of(ty, member.index),
             "{} is at offset {offset}, but the runtime array at offset {} has no end", name(ty, member.index), previous.offset;
-            .related(ty, "the structure").related(previous.decorations.offset, "the runtime array's offset")
+            .related(ty, "the structure").related(offset_of(ty, previous.index), "the runtime array's offset")
+            .help("give the runtime array the highest offset")
         );
         let end = previous.offset.saturating_add(self.layouts.reserved_size(previous_type, layout));
         ensure!(
             offset >= end,
-            OVERLAP, member.decorations.offset,
+            OVERLAP, offset_of(ty, member.index),
             "{} is at offset {offset}, but member {} {} up to offset {end}", name(ty, member.index), previous.index,
             if offset - previous.offset < layout.size { "takes the bytes" } else { "is padded" };
-            .related(ty, "the structure").related(previous.decorations.offset, "the other member's offset")
+            .related(ty, "the structure").related(offset_of(ty, previous.index), "the other member's offset")
+            .help(format!("move it to offset {end} or later, keeping its alignment"))
         );
         Ok(())
     }
+}
+
+#[cold]
+fn offset_of(structure: Type<'_>, index: u32) -> Option<DecorationRef<'_>> {
+    MemberDecorations::of(structure, index).offset
 }
 
 #[cold]

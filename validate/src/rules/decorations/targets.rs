@@ -1,10 +1,9 @@
 //! What each decoration may be applied to.
 
-use super::Applied;
+use super::{Applied, Kinds, Pass, Variable};
 use crate::rules::prelude::*;
 use Decoration as D;
 use StorageClass as S;
-use spirea_ir::analysis::provenance::data_type;
 
 rules! {
     TARGET = "decoration/target", "Decoration", "A decoration is applied to the kind of id that it is for.";
@@ -14,11 +13,7 @@ rules! {
         "VUID-StandaloneSpirv-Flat-04670", "VUID-StandaloneSpirv-PerVertexKHR-06777", "VUID-StandaloneSpirv-Invariant-04677";
 }
 
-pub(super) const FAMILY: Family = Family {
-    rules: RULES,
-    on_instruction: checks! { Variable | UntypedVariableKHR => invariant_members },
-    ..Family::EMPTY
-};
+pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 
 /// The ids that a decoration is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,7 +106,7 @@ impl Target {
             }
             Self::MatrixConversion => {
                 id.ty().is_cooperative_matrix()
-                    && (opcode.class() == OpClass::Conversion || opcode == Op::CooperativeMatrixConvertNV)
+                    && (opcode.class() == OpClass::Conversion && opcode != Op::Bitcast || opcode == Op::CooperativeMatrixConvertNV)
             }
         }
     }
@@ -131,7 +126,7 @@ impl Target {
             Self::MemoryObject => "variables and pointer parameters",
             Self::Value => "values that are not void",
             Self::Wrapping => "OpIAdd, OpISub, OpIMul, OpShiftLeftLogical, OpSNegate and extended instructions",
-            Self::MatrixConversion => "conversions of cooperative matrices",
+            Self::MatrixConversion => "numerical conversions of cooperative matrices",
         }
     }
 
@@ -147,7 +142,7 @@ impl Target {
             _ => kind.to_string(),
         };
         let members = if matches!(self, Self::Variable | Self::MemoryObject) && is_for_members(kind) {
-            ", or members"
+            " and for members of structures"
         } else {
             ""
         };
@@ -162,6 +157,7 @@ impl Target {
 }
 
 /// Checks a decoration that is applied to an id directly.
+#[inline]
 pub(super) fn check<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
     let is_size = applied.kind == D::BuiltIn && applied.value() == BuiltIn::WorkgroupSize.0;
     let wanted = if is_size && cx.has(Capability::Shader) { Target::Constant } else { target_of(applied.kind) };
@@ -192,7 +188,7 @@ pub(super) fn check_grouped_member(applied: Applied<'_>) -> Check {
 pub(super) fn check_member(Applied { kind, target, .. }: Applied<'_>) -> Check {
     ensure!(
         is_for_members(kind),
-        MEMBER, target, "{kind} cannot decorate a member of a structure"; .related(target.def(), "the structure")
+        MEMBER, target, "{kind} cannot decorate a member of a structure: it is applied to a whole id, with OpDecorate"; .related(target.def(), "the structure")
     );
     Ok(())
 }
@@ -213,8 +209,8 @@ const LOCATED: &[StorageClass] = &[
 ];
 const BOUND: &[StorageClass] = &[S::UniformConstant, S::Uniform, S::StorageBuffer, S::TileAttachmentQCOM];
 
+#[inline]
 fn storage_class(Applied { kind, target, .. }: Applied<'_>) -> Check {
-    let class = target.ty().storage_class();
     let (allowed, vuid): (&[StorageClass], _) = match kind {
         D::Location | D::Component => (LOCATED, Some("06672")),
         D::Index => (&[S::Output], None),
@@ -225,6 +221,7 @@ fn storage_class(Applied { kind, target, .. }: Applied<'_>) -> Check {
         D::Invariant => (INTERFACE, Some("04677")),
         _ => return Ok(()),
     };
+    let class = target.ty().storage_class();
     ensure!(
         class.is_some_and(|class| allowed.contains(&class)),
         STORAGE, target, "{kind} is for variables in {} storage, but {target} is {}",
@@ -234,17 +231,17 @@ fn storage_class(Applied { kind, target, .. }: Applied<'_>) -> Check {
     Ok(())
 }
 
-fn invariant_members<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
-    let class = variable.storage_class();
-    let Some(id) = variable.result().filter(|_| cx.vulkan && !INTERFACE.contains(&class)) else { return Ok(()) };
-    let ty = data_type(id);
-    if !ty.is_struct() || !cx.state.decorations.variant.borrow_mut().insert(ty.id()) {
+/// Checks a variable that is neither an input nor an output.
+#[inline]
+pub(super) fn invariant_members<'m>(cx: &Context<'m>, Variable { id, class, ty }: Variable<'m>) -> Check {
+    let is_suspect = ty.is_struct() && cx.kinds(ty.id()).may_have(Kinds::INVARIANT_ON_MEMBER);
+    if !is_suspect || !cx.is_first_visit(ty, Pass::InvariantMembers) {
         return Ok(());
     }
     let invariant = ty.all_member_decorations().find(|decoration| decoration.kind == D::Invariant);
     ensure!(
         invariant.is_none(),
-        STORAGE, *variable, "{ty} has an Invariant member, so it is for Input or Output storage, but {id} is in {class}";
+        STORAGE, id, "{ty} has an Invariant member, so it is for Input or Output storage, but {id} is in {class}";
         .related(invariant, "the decoration").vuid("04677")
     );
     Ok(())

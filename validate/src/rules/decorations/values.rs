@@ -126,6 +126,7 @@ fn access<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>) -> Ch
     let is_allowed = match (target.opcode(), target.ty().storage_class()) {
         (Op::RawAccessChainNV, _) => true,
         (Op::BufferPointerEXT, class) => !is_read_only || class != Some(StorageClass::Uniform),
+        (Op::FunctionParameter, Some(StorageClass::StorageBuffer | StorageClass::Uniform)) if !has_variable(target.ty()) => false,
         (_, Some(StorageClass::StorageBuffer)) => !held.exists() || held.as_id().has_decoration(Decoration::Block),
         (_, Some(StorageClass::Uniform)) => !held.exists() || block_decoration(held).is_some(),
         (_, Some(StorageClass::UniformConstant | StorageClass::TileAttachmentQCOM)) => {
@@ -146,7 +147,13 @@ fn access<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>) -> Ch
     let error = error.related(target.def(), "defined here");
     Err(if may_be_local {
         error.help("from SPIR-V 1.4, Private and Function variables can be NonWritable")
+    } else if target.opcode() == Op::FunctionParameter && block_decoration(held).is_some() {
+        error.help("a parameter points to a buffer only if some variable has the same pointer type")
     } else {
         error
     })
+}
+
+fn has_variable(pointer: Type<'_>) -> bool {
+    pointer.as_id().users().take_while(|user| user.is_global()).any(|user| user.opcode().is_variable())
 }

@@ -16,7 +16,7 @@ rules! {
 pub(super) const FAMILY: Family = Family {
     rules: RULES,
     on_module: &[(Phase::EntryPoints, members)],
-    on_instruction: checks! { Variable | UntypedVariableKHR | FunctionParameter => object },
+    on_instruction: checks! { FunctionParameter => object },
     ..Family::EMPTY
 };
 
@@ -32,7 +32,7 @@ pub(super) fn components_of(ty: Type<'_>) -> u64 {
     count.saturating_mul(if ty.width() == 64 { 2 } else { 1 })
 }
 
-fn object<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+pub(super) fn object<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let id = cx.module.id(inst.id());
     let Some(decoration) = id.decoration(Decoration::Component) else { return Ok(()) };
     if let Some(storage) = inst.ty().storage_class().filter(|_| inst.opcode() != Op::FunctionParameter) {

@@ -33,7 +33,9 @@ fn stages(cx: &Context<'_>) -> Check {
         MISSING, cx.module, "the module has no entry point";
         .help("add an `OpEntryPoint`, or declare `OpCapability Linkage` if the module is a library")
     );
-    let first_of = |stages: Stages| cx.module.entry_points().find(|entry| stages.has(entry.model()));
+    let first_of = |stages: Stages| {
+        cx.stages.intersects(stages).then(|| cx.module.entry_points().find(|entry| stages.has(entry.model()))).flatten()
+    };
     if let Some(nv) = first_of(Stages::TASK_NV.or(Stages::MESH_NV))
         && let Some(ext) = first_of(Stages::TASK_EXT.or(Stages::MESH_EXT))
     {
@@ -97,7 +99,7 @@ fn unique_names(cx: &Context<'_>) {
     for twins in entries.chunk_by(|a, b| a.model() == b.model() && a.name() == b.name()) {
         if let [first, second, ..] = *twins {
             let error = error!(NAME, second, "two {} entry points are named \"{}\"", first.model(), first.name());
-            cx.report(Err(error.related(first, "the first one")));
+            cx.report(Err(error.related(first, "the first one").help("rename one of them")));
         }
     }
 }
@@ -106,7 +108,7 @@ fn unique_names(cx: &Context<'_>) {
 /// call to one of those is an error already.
 fn may_recurse(cx: &Context<'_>) -> bool {
     let is_entry_point = |id: Id| distinct_entry_points(cx).binary_search_by_key(&id, |entry| entry.id().id()).is_ok();
-    cx.module.functions().any(|callee| {
+    cx.module.functions().filter(|callee| !is_entry_point((*callee).into())).any(|callee| {
         let mut callers = callee.calls().filter_map(|call| call.0.function());
         callers.any(|caller| caller.first().index() <= callee.first().index() && !is_entry_point(caller.into()))
     })

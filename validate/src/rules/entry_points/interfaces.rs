@@ -1,6 +1,7 @@
 //! The variables that an entry point lists and uses.
 
 use super::locations::Locations;
+use super::transform_feedback::Captures;
 use super::variable::{Variable, is_input_or_output, storage_of};
 use super::{built_ins, stage_io, title};
 use crate::Report;
@@ -19,12 +20,7 @@ rules! {
     POINTER = "interface/buffer-pointer", "Vulkan: Standalone SPIR-V Validation", "Inputs and outputs hold no PhysicalStorageBuffer pointers.", "VUID-StandaloneSpirv-Input-09557";
 }
 
-pub(super) const FAMILY: Family = Family {
-    rules: RULES,
-    on_module: &[(Phase::EntryPoints, check)],
-    on_instruction: checks! { Variable | UntypedVariableKHR => variable },
-    ..Family::EMPTY
-};
+pub(super) const FAMILY: Family = Family { rules: RULES, on_module: &[(Phase::EntryPoints, check)], ..Family::EMPTY };
 
 /// The storage classes of which an entry point lists at most one variable, with the VUIDs of those that Vulkan limits.
 const SINGLE: [(StorageClass, Option<&str>); 5] = [
@@ -43,12 +39,12 @@ fn limits_push_constants(cx: &Context<'_>) -> bool {
     cx.vulkan && !cx.has(Capability::PushConstantBanksNV)
 }
 
-fn variable<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
-    let (state, storage) = (&cx.state.entry_points, variable.storage_class());
+#[inline]
+pub(super) fn variable<'m>(cx: &Context<'m>, id: IdRef<'m>, storage: StorageClass) -> Check {
+    let state = &cx.state.entry_points;
     state.listable.update(|count| count + usize::from(is_listable(cx, storage)));
     state.push_constants.update(|count| count + usize::from(storage == StorageClass::PushConstant));
     if cx.vulkan && is_input_or_output(storage) {
-        let id = cx.module.id(variable.id());
         ensure!(
             !data_type(id).contains(Contents::BUFFER_POINTER),
             POINTER, id, "the {storage} variable {id} cannot hold a PhysicalStorageBuffer pointer";
@@ -65,6 +61,7 @@ struct Walk<'m> {
     listed: Vec<IdRef<'m>>,
     built_ins: built_ins::Listed<'m>,
     locations: Locations<'m>,
+    captures: Captures<'m>,
     /// The variables that have had their error, perhaps under another entry point.
     reported: foldhash::HashSet<Id>,
 }
@@ -86,6 +83,7 @@ fn check(cx: &Context<'_>) {
 impl<'m> Walk<'m> {
     fn load(&mut self, entry: EntryPoint<'m>) {
         self.listed.clear();
+        self.listed.reserve(entry.0.words().len());
         self.listed.extend(entry.interface());
         self.listed.sort_by_key(|id| id.id());
     }
@@ -113,6 +111,8 @@ impl<'m> Walk<'m> {
             }
         }
         cx.report(self.locations.finish(entry));
+        cx.report(self.captures.finish());
+        cx.report(self.built_ins.finish(entry));
         count
     }
 
@@ -127,12 +127,16 @@ impl<'m> Walk<'m> {
         if !is_input_or_output(storage) && storage != StorageClass::TileImageEXT {
             return Ok(());
         }
-        let variable = Variable::new(id, storage);
+        let variable = Variable::new(cx, id, storage);
         self.built_ins.add(cx, entry, &variable)?;
         if cx.vulkan && !is_repeat {
             self.locations.add(cx, entry, &variable)?;
         }
-        stage_io::check(cx, entry, &variable)
+        stage_io::check(cx, entry, &variable)?;
+        if cx.vulkan && !is_repeat && storage == StorageClass::Output && cx.has(Capability::TransformFeedback) {
+            self.captures.add(&variable)?;
+        }
+        Ok(())
     }
 
     fn lists_what_it_uses(&mut self, cx: &Context<'m>) {
@@ -159,6 +163,7 @@ impl<'m> Walk<'m> {
     }
 }
 
+#[inline]
 fn listable<'m>(cx: &Context<'m>, id: IdRef<'m>, is_repeat: bool) -> Check<StorageClass> {
     let Some(storage) = storage_of(id) else {
         fail!(

@@ -1,7 +1,7 @@
 //! The locations and components that an entry point's variables take.
 
 use super::components::{PER_LOCATION, components_of};
-use super::title;
+use super::{LARGE_BLOCK, title};
 use super::variable::{Marks, Variable};
 use crate::rules::prelude::*;
 use ExecutionModel as Model;
@@ -16,24 +16,21 @@ rules! {
     OVERLAP = "location/overlap", "Vulkan: Location and Component Assignment", "No two inputs, and no two outputs, take the same component of a location.",
         "VUID-StandaloneSpirv-OpEntryPoint-08721", "VUID-StandaloneSpirv-OpEntryPoint-08722",
         "VUID-StandaloneSpirv-Output-10586", "VUID-StandaloneSpirv-Output-10587", "VUID-StandaloneSpirv-Input-10588";
+    SHARED = "location/shared-interpolation", "Vulkan: Standalone SPIR-V Validation", "Fragment inputs that share a location are interpolated alike.", "VUID-StandaloneSpirv-Input-10604";
     TILE_IMAGE = "location/tile-image", "Vulkan: Fragment Tile Image Interface", "Each tile image variable has a Location of its own.", "VUID-StandaloneSpirv-TileImageEXT-08723";
 }
 
-pub(super) const FAMILY: Family =
-    Family { rules: RULES, on_instruction: checks! { Variable => tile_image }, ..Family::EMPTY };
+pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 
 const STAGES: Stages = Stages::any(&[Stages::VERTEX, Stages::TESSELLATION, Stages::GEOMETRY, Stages::FRAGMENT]);
 
-fn tile_image<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
-    if variable.storage_class() == StorageClass::TileImageEXT && cx.vulkan {
-        let id = cx.module.id(variable.id());
-        ensure!(
-            id.has_decoration(Decoration::Location),
-            TILE_IMAGE,
-            id,
-            "the tile image {id} needs a Location, to say which color attachment it reads"
-        );
-    }
+pub(super) fn tile_image(id: IdRef<'_>) -> Check {
+    ensure!(
+        id.has_decoration(Decoration::Location),
+        TILE_IMAGE,
+        id,
+        "the tile image {id} needs a Location, to say which color attachment it reads"
+    );
     Ok(())
 }
 
@@ -56,6 +53,8 @@ struct Span<'m> {
     components: [u8; 2],
     variable: IdRef<'m>,
     location: DecorationRef<'m>,
+    /// For a whole fragment input, its [`Marks::sampling`].
+    sampling: Option<u32>,
 }
 
 #[derive(Default)]
@@ -63,6 +62,10 @@ pub(super) struct Locations<'m> {
     spans: Vec<Span<'m>>,
     /// How many locations each structure and array takes.
     sizes: foldhash::HashMap<Id, u64>,
+    /// For each large block that has been placed, one span around all its members.
+    hulls: foldhash::HashMap<Id, Span<'m>>,
+    /// The hulls that stand for blocks of the current entry point.
+    outlined: Vec<(Span<'m>, Type<'m>)>,
 }
 
 impl<'m> Locations<'m> {
@@ -73,7 +76,7 @@ impl<'m> Locations<'m> {
         if storage == StorageClass::TileImageEXT {
             self.spans.extend(marks.location.map(|location| {
                 let start = location.value().into();
-                Span { space, start, end: start + 1, components: [1; 2], variable: id, location }
+                Span { space, start, end: start + 1, components: [1; 2], variable: id, location, sampling: None }
             }));
             return Ok(());
         }
@@ -96,7 +99,10 @@ impl<'m> Locations<'m> {
             _ => {}
         }
         if let Some(location) = marks.location {
-            return self.place(space, id, location, marks.component, ty);
+            let span = self.span(space, id, location, marks.component, ty)?;
+            let is_interpolated = (model, storage) == (Model::Fragment, StorageClass::Input);
+            self.spans.push(Span { sampling: is_interpolated.then_some(marks.sampling), ..span });
+            return Ok(());
         }
         ensure!(
             ty.is_struct() && ty.as_id().has_decoration(Decoration::Block),
@@ -104,6 +110,20 @@ impl<'m> Locations<'m> {
             .vuid(if ty.is_struct() { "04917" } else { "04916" }).related(entry, format!("listed by {}", title(entry)))
             .help(format!("add `OpDecorate {id} Location N`, with a free location for N"))
         );
+        if let Some(&hull) = self.hulls.get(&ty.id()) {
+            self.outlined.push((Span { space, variable: id, ..hull }, ty));
+            return Ok(());
+        }
+        let placed = self.spans.len();
+        self.place_members(space, id, ty)?;
+        if ty.count() >= LARGE_BLOCK {
+            let around = |hull: Span<'m>, span: Span<'m>| Span { start: hull.start.min(span.start), end: hull.end.max(span.end), ..hull };
+            self.hulls.extend(self.spans[placed..].iter().copied().reduce(around).map(|hull| (ty.id(), hull)));
+        }
+        Ok(())
+    }
+
+    fn place_members(&mut self, space: Space, id: IdRef<'m>, ty: Type<'m>) -> Check {
         for (at, member) in (0..).zip(ty.members()) {
             let marks = Marks::of(ty.member_decorations(at));
             let Some(location) = marks.location else {
@@ -112,19 +132,21 @@ impl<'m> Locations<'m> {
                     .vuid("04919").related(id, "the variable")
                 );
             };
-            self.place(space, id, location, marks.component, member)?;
+            let span = self.span(space, id, location, marks.component, member)?;
+            self.spans.push(span);
         }
         Ok(())
     }
 
-    fn place(
+    #[inline]
+    fn span(
         &mut self,
         space: Space,
         variable: IdRef<'m>,
         location: DecorationRef<'m>,
         component: Option<DecorationRef<'m>>,
         ty: Type<'m>,
-    ) -> Check {
+    ) -> Check<Span<'m>> {
         let size = self.size(ty).map_err(|error| error.related(location, format!("{variable} is placed here")))?;
         let (start, leaf) = (u64::from(location.value()), ty.without_arrays());
         let first = component.map_or(0, |component| u64::from(component.value()));
@@ -133,15 +155,16 @@ impl<'m> Locations<'m> {
         let head = below(first.saturating_add(count)) & !below(first);
         let tail = if count > PER_LOCATION { below(count - PER_LOCATION) } else { head };
         let components = if start % 2 == 0 { [head, tail] } else { [tail, head] };
-        self.spans.push(Span { space, start, end: start.saturating_add(size), components, variable, location });
-        Ok(())
+        Ok(Span { space, start, end: start.saturating_add(size), components, variable, location, sampling: None })
     }
 
     /// The locations that a type takes. An array whose length can be specialized counts as one element.
+    #[inline]
     fn size(&mut self, ty: Type<'m>) -> Check<u64> {
-        if let Some(size) = self.known_size(ty)? {
-            return Ok(size);
-        }
+        self.known_size(ty)?.map_or_else(|| self.measure(ty), Ok)
+    }
+
+    fn measure(&mut self, ty: Type<'m>) -> Check<u64> {
         let mut pending = vec![ty];
         while let Some(&top) = pending.last() {
             let (waiting, mut total) = (pending.len(), 0u64);
@@ -156,7 +179,7 @@ impl<'m> Locations<'m> {
                 }
             }
             if pending.len() == waiting {
-                if let Some(inner) = Marks::of(top.all_member_decorations()).location {
+                if let Some(inner) = Marks::of_members(top).location {
                     fail!(
                         NESTED, top, "the members of {top} cannot have a Location: they follow from the enclosing one";
                         .related(inner, "a member is placed here")
@@ -169,6 +192,7 @@ impl<'m> Locations<'m> {
         Ok(self.sizes[&ty.id()])
     }
 
+    #[inline]
     fn known_size(&self, ty: Type<'m>) -> Check<Option<u64>> {
         let of_vector = |vector| components_of(vector).div_ceil(PER_LOCATION);
         Ok(if ty.is(Class::SCALAR_OR_VECTOR, Class::NUMBER) {
@@ -184,15 +208,44 @@ impl<'m> Locations<'m> {
 
     /// Looks for an overlap among all that was placed, and makes room for the next entry point.
     pub fn finish(&mut self, entry: EntryPoint<'m>) -> Check {
-        self.spans.sort_by_key(|span| (span.space, span.start));
-        let outcome = self.spans.chunk_by(|a, b| a.space == b.space).try_for_each(|spans| no_overlap(entry, spans));
+        if self.spans.len() + self.outlined.len() < 2 {
+            self.spans.clear();
+            self.outlined.clear();
+            return Ok(());
+        }
+        let outcome = self.fill_outlines().and_then(|()| {
+            self.spans.sort_by_key(|span| (span.space, span.start));
+            self.spans.chunk_by(|a, b| a.space == b.space).try_for_each(|spans| no_overlap(entry, spans))
+        });
         self.spans.clear();
         outcome
+    }
+
+    /// Places the members of the outlined blocks, unless nothing else comes between them.
+    fn fill_outlines(&mut self) -> Check {
+        if self.outlined.is_empty() {
+            return Ok(());
+        }
+        let outlined = std::mem::take(&mut self.outlined);
+        let mut all: Vec<_> = self.spans.iter().map(|span| (span, false)).collect();
+        all.extend(outlined.iter().map(|(hull, _)| (hull, true)));
+        all.sort_by_key(|(span, _)| (span.space, span.start));
+        let is_crossed = all.chunk_by(|a, b| a.0.space == b.0.space).any(|spans| {
+            // The furthest ends so far: of all spans, and of the hulls.
+            let (mut end, mut hull_end) = (0, 0);
+            spans.iter().any(|&(span, is_hull)| {
+                let crosses = span.start < if is_hull { end } else { hull_end };
+                (end, hull_end) = (end.max(span.end), if is_hull { span.end } else { hull_end });
+                crosses
+            })
+        });
+        let mut crossed = outlined.into_iter().filter(|_| is_crossed);
+        crossed.try_for_each(|(hull, ty)| self.place_members(hull.space, hull.variable, ty))
     }
 }
 
 /// Whether the variable's outer array has an element for each vertex, and so takes no locations.
-fn has_vertex_array(model: Model, variable: &Variable<'_>) -> bool {
+pub(super) fn has_vertex_array(model: Model, variable: &Variable<'_>) -> bool {
     variable.ty.is_array()
         && match (model, variable.storage) {
             (Model::TessellationControl, _) | (Model::TessellationEvaluation, StorageClass::Input) => {
@@ -221,6 +274,21 @@ fn no_overlap<'m>(entry: EntryPoint<'m>, spans: &[Span<'m>]) -> Check {
             }
         }
     }
+    interpolate_alike(spans)
+}
+
+fn interpolate_alike(spans: &[Span<'_>]) -> Check {
+    let mut inputs = spans.iter().filter(|span| span.sampling.is_some());
+    let Some(mut furthest) = inputs.next() else { return Ok(()) };
+    for span in inputs {
+        ensure!(
+            span.start >= furthest.end || span.sampling == furthest.sampling,
+            SHARED, span.variable, "{} and {} share location {}, but are interpolated differently", furthest.variable, span.variable, span.start;
+            .related(furthest.variable, "the other input").related(span.location, "placed here")
+            .help("give both the same Flat, NoPerspective, Centroid, Sample and PerVertexKHR decorations, or separate locations")
+        );
+        furthest = if span.end > furthest.end { span } else { furthest };
+    }
     Ok(())
 }
 
@@ -239,5 +307,5 @@ fn overlap<'m>(entry: EntryPoint<'m>, first: &Span<'m>, second: &Span<'m>, locat
         error!(OVERLAP, second.location, "{a} and {b} both take component {component} of {storage} location {location}")
             .vuid(if storage == StorageClass::Input { "08721" } else { "08722" })
     };
-    Err(error.related(first.location, format!("{a} starts here")).related(entry, format!("in {}", title(entry))))
+    Err(error.related(first.location, format!("{a} starts here")).related(entry, format!("in {}", title(entry))).help("move one of them to a free location"))
 }

@@ -8,14 +8,19 @@ mod interfaces;
 mod locations;
 mod modes;
 mod stage_io;
+mod transform_feedback;
 mod variable;
 mod workgroup_size;
 
+pub(super) use built_ins::workgroup_size as workgroup_size_built_in;
+
+use super::decorations::{Kinds, Pass};
 use super::prelude::*;
 use spirea_ir::petgraph::visit::Dfs;
 use std::cell::{Cell, OnceCell, RefCell};
 
 pub(super) const FAMILIES: &[Family] = &[
+    Family { on_instruction: checks! { Variable | UntypedVariableKHR => variable }, ..Family::EMPTY },
     functions::FAMILY,
     modes::FAMILY,
     fast_math::FAMILY,
@@ -24,10 +29,12 @@ pub(super) const FAMILIES: &[Family] = &[
     interfaces::FAMILY,
     stage_io::FAMILY,
     locations::FAMILY,
+    transform_feedback::FAMILY,
     built_ins::FAMILY,
     built_ins::TABLE_FAMILY,
     built_ins::USES_FAMILY,
     built_ins::MESH_FAMILY,
+    built_ins::ACCESSES_FAMILY,
 ];
 
 #[derive(Default)]
@@ -36,14 +43,45 @@ pub(super) struct State<'m> {
     /// How many variables an entry point would have to list if it used them all.
     listable: Cell<usize>,
     push_constants: Cell<usize>,
-    /// The structures with a `BuiltIn` or a `Component` on a member.
+    /// The structures that may have a `BuiltIn` or a `Component` on a member.
     structures: RefCell<Vec<Type<'m>>>,
+    /// What the members of each large block are decorated with.
+    large_blocks: RefCell<foldhash::HashMap<Id, variable::Marks<'m>>>,
     /// Whether some entry point lists a built-in that it could not use.
     lists_unusable_built_in: Cell<bool>,
     /// The object decorated with `WorkgroupSize`.
     workgroup_size: Cell<Option<IdRef<'m>>>,
     /// The first cooperative matrix type with `Workgroup` scope.
     workgroup_matrix: Cell<Option<InstRef<'m>>>,
+}
+
+/// The number of members from which a block is studied once, rather than for each entry point that lists it.
+const LARGE_BLOCK: u32 = 16;
+
+fn variable<'m>(cx: &Context<'m>, inst: view::Variable<'m>) -> Check {
+    let (id, storage) = (cx.module.id(inst.id()), inst.storage_class());
+    let kinds = cx.kinds(id.id());
+    if kinds.may_have(Kinds::of(Decoration::Component)) {
+        components::object(cx, *inst)?;
+    }
+    interfaces::variable(cx, id, storage)?;
+    if cx.vulkan && storage == StorageClass::TileImageEXT && inst.opcode() == Op::Variable {
+        locations::tile_image(id)?;
+    }
+    if cx.vulkan && kinds.may_have(Kinds::of(Decoration::BuiltIn)) {
+        built_ins::variable(cx, inst)?;
+    }
+    if cx.vulkan && variable::is_input_or_output(storage) && cx.has(Capability::PerViewAttributesNV) {
+        cx.report(built_ins::views_are_constant(cx, &variable::Variable::new(cx, id, storage)));
+    }
+    Ok(())
+}
+
+/// Notes a type that may have a `BuiltIn` or a `Component` on a member.
+pub(super) fn note_structure<'m>(cx: &Context<'m>, ty: Type<'m>) {
+    if ty.is_struct() && cx.is_first_visit(ty, Pass::InterfaceMembers) {
+        cx.state.entry_points.structures.borrow_mut().push(ty);
+    }
 }
 
 /// One entry point for each function and stage, sorted by function. Those left out differ only in name and interface.

@@ -117,8 +117,9 @@ fn declarations<'m>(cx: &Context<'m>) -> impl Iterator<Item = view::ExecutionMod
 fn check(cx: &Context<'_>) {
     let entries = distinct_entry_points(cx);
     let mut is_target_reported = entries.iter().any(|entry| entry.function().is_none());
-    let mut is_misplaced = false;
+    let (mut is_misplaced, mut count) = (false, 0);
     for declared in declarations(cx) {
+        count += 1;
         let target = declared.entry_point();
         let later = &entries[entries.partition_point(|entry| entry.id().id() < target.id())..];
         let targeted = &later[..later.partition_point(|entry| entry.id() == target)];
@@ -132,12 +133,15 @@ fn check(cx: &Context<'_>) {
         }
     }
     // A mode in the wrong place, or an entry point of the wrong stage, would also show as modes that are missing.
-    for &entry in entries.iter().filter(|entry| entry.function().is_some() && !is_misplaced) {
-        for choice in CHOICES.iter().filter(|choice| choice.stages.has(entry.model())) {
-            cx.report(choice.check(entry));
+    for &entry in entries.iter().filter(|_| !is_misplaced) {
+        let stage = Stages::of(entry.model());
+        for choice in CHOICES.iter().filter(|choice| choice.stages.intersects(stage) && (choice.is_required || count > 1)) {
+            cx.report(if entry.function().is_some() { choice.check(entry) } else { Ok(()) });
         }
     }
-    no_duplicates(cx);
+    if count > 1 {
+        no_duplicates(cx);
+    }
 }
 
 fn operands<'m>(cx: &Context<'m>, declared: view::ExecutionMode<'m>) -> Check {
@@ -149,7 +153,7 @@ fn operands<'m>(cx: &Context<'m>, declared: view::ExecutionMode<'m>) -> Check {
     if mode == Mode::FPFastMathDefault {
         return fast_math::default_operands(declared);
     }
-    for id in declared.mode().parameters().filter(|_| takes_ids).map(Operand::id) {
+    for id in declared.used_ids().skip(1) {
         ensure!(
             id.is_constant() || matches!(id.opcode(), Op::ConstantStringAMDX | Op::SpecConstantStringAMDX),
             OPERAND, id, "the operands of {mode} must be constants, but {id} is an {}", id.opcode();
@@ -223,7 +227,7 @@ impl Choice {
         if let Some(second) = chosen.find(|declared| declared.mode().value != mode) {
             let other = second.mode();
             fail!(
-                CONFLICT, other.operand(), "{} cannot have both {mode} and {}", title(entry), other.value;
+                CONFLICT, other.operand(), "{} can have only one of {mode} and {}", title(entry), other.value;
                 .related(first.mode().operand(), "the first of the two").related(entry, "the entry point")
             );
         }
@@ -239,9 +243,6 @@ impl Choice {
 }
 
 fn no_duplicates(cx: &Context<'_>) {
-    if declarations(cx).nth(1).is_none() {
-        return;
-    }
     let key = |declared: &view::ExecutionMode<'_>| {
         let mode = declared.mode();
         let ty = if is_per_type(mode.value) { mode.parameters().next().map(Operand::word) } else { None };

@@ -1,5 +1,6 @@
 //! What each stage asks of the decorations and the shapes of its inputs and outputs.
 
+use super::locations::has_vertex_array;
 use super::title;
 use super::variable::Variable;
 use crate::rules::prelude::*;
@@ -13,6 +14,8 @@ rules! {
         "VUID-StandaloneSpirv-PerVertexKHR-06777", "VUID-StandaloneSpirv-Input-06778";
     PER_PRIMITIVE = "interface/per-primitive", "SPV_EXT_mesh_shader", "PerPrimitiveEXT decorates the outputs of a mesh shader and the inputs of a fragment shader.", "VUID-PrimitiveId-PrimitiveId-04336";
     MESH_OUTPUT = "interface/mesh-output", "SPV_EXT_mesh_shader", "A mesh shader's outputs are arrays, with an element for each vertex or primitive.";
+    COMPONENT = "interface/component-array", "Vulkan: Standalone SPIR-V Validation", "Component decorates an array of arrays only where the outer one has an element for each vertex or primitive.",
+        "VUID-StandaloneSpirv-Execution-10584", "VUID-StandaloneSpirv-Execution-10585";
     OFFSET = "interface/member-offset", "Vulkan: Standalone SPIR-V Validation", "The members of inputs have no Offset, and those of outputs only for transform feedback.",
         "VUID-StandaloneSpirv-Offset-12509", "VUID-StandaloneSpirv-Offset-04716";
 }
@@ -20,9 +23,10 @@ rules! {
 pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 
 pub(super) fn check<'m>(cx: &Context<'m>, entry: EntryPoint<'m>, variable: &Variable<'m>) -> Check {
-    let outcome = mesh_shading(cx, entry.model(), variable)
+    let model = entry.model();
+    let outcome = mesh_shading(cx, model, variable)
         .and_then(|()| member_offsets(cx, variable))
-        .and_then(|()| if cx.vulkan { interpolation(entry.model(), variable) } else { Ok(()) });
+        .and_then(|()| if cx.vulkan { interpolation(model, variable).and_then(|()| component_array(model, variable)) } else { Ok(()) });
     outcome.map_err(|error| error.related(entry, format!("listed by {}", title(entry))))
 }
 
@@ -55,6 +59,18 @@ fn interpolation(model: Model, variable: &Variable<'_>) -> Check {
     Ok(())
 }
 
+fn component_array(model: Model, variable: &Variable<'_>) -> Check {
+    let &Variable { id, storage, ty, ref marks, .. } = variable;
+    let is_nested = marks.component.is_some() && ty.is_array() && ty.element().is_array();
+    ensure!(
+        !is_nested || has_vertex_array(model, variable) || Stages::MESH.has(model),
+        COMPONENT, id, "{id} is an array of arrays, which cannot have a Component as an {storage} of a {model} shader";
+        .vuid(if storage == StorageClass::Input { "10584" } else { "10585" }).related(marks.component, "decorated here")
+        .help("make it an array of one dimension")
+    );
+    Ok(())
+}
+
 fn mesh_shading(cx: &Context<'_>, model: Model, variable: &Variable<'_>) -> Check {
     let &Variable { id, storage, ty, ref marks, .. } = variable;
     if marks.per_primitive && cx.has(Capability::MeshShadingEXT) {
@@ -79,16 +95,16 @@ fn member_offsets(cx: &Context<'_>, variable: &Variable<'_>) -> Check {
     if !variable.members.offset || !ty.is_struct() || cx.has(Capability::MeshShadingNV) {
         return Ok(());
     }
-    let offset = ty.all_member_decorations().find(|decoration| decoration.kind == Decoration::Offset);
+    let offset = || ty.all_member_decorations().find(|decoration| decoration.kind == Decoration::Offset);
     ensure!(
         storage != StorageClass::Input,
         OFFSET, id, "the members of the input {id} cannot have an Offset: inputs are not laid out in memory";
-        .vuid("12509").related(offset, "decorated here")
+        .vuid("12509").related(offset(), "decorated here")
     );
     ensure!(
         cx.has(Capability::TransformFeedback),
         OFFSET, id, "the members of the output {id} can have an Offset only for transform feedback";
-        .vuid("04716").related(offset, "decorated here")
+        .vuid("04716").related(offset(), "decorated here")
         .help("remove the offsets, or declare `OpCapability TransformFeedback`")
     );
     Ok(())

@@ -1,5 +1,7 @@
 //! A variable, with the decorations that matter to an interface.
 
+use super::LARGE_BLOCK;
+use crate::rules::decorations::Kinds;
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::data_type;
 
@@ -13,35 +15,58 @@ pub(super) struct Marks<'m> {
     pub interpolation: Option<DecorationRef<'m>>,
     pub index: Option<u32>,
     pub stream: u32,
+    /// A bit for each of `Flat`, `NoPerspective`, `Sample`, `Centroid` and `PerVertexKHR`.
+    pub sampling: u32,
     pub flat: bool,
     pub patch: bool,
     pub offset: bool,
     pub per_vertex: bool,
     pub per_primitive: bool,
     pub per_view: bool,
+    pub viewport_relative: bool,
 }
 
 impl<'m> Marks<'m> {
     pub fn of(decorations: impl Iterator<Item = DecorationRef<'m>>) -> Self {
         let mut marks = Self::default();
-        decorations.for_each(|decoration| match decoration.kind {
-            Decoration::BuiltIn => marks.built_in = Some(decoration),
-            Decoration::Location => marks.location = Some(decoration),
-            Decoration::Component => marks.component = Some(decoration),
-            Decoration::Flat => (marks.flat, marks.interpolation) = (true, Some(decoration)),
-            Decoration::NoPerspective | Decoration::Sample | Decoration::Centroid => {
-                marks.interpolation = Some(decoration);
-            }
-            Decoration::Index => marks.index = Some(decoration.value()),
-            Decoration::Stream => marks.stream = decoration.value(),
-            Decoration::Patch => marks.patch = true,
-            Decoration::Offset => marks.offset = true,
-            Decoration::PerVertexKHR => marks.per_vertex = true,
-            Decoration::PerPrimitiveEXT => marks.per_primitive = true,
-            Decoration::PerViewNV => marks.per_view = true,
-            _ => {}
-        });
+        for decoration in decorations {
+            marks.add(decoration);
+        }
         marks
+    }
+
+    /// The decorations of all members of a type together.
+    pub fn of_members(ty: Type<'m>) -> Self {
+        let mut marks = Self::default();
+        for member in 0..ty.members().len() as u32 {
+            for decoration in ty.member_decorations(member) {
+                marks.add(decoration);
+            }
+        }
+        marks
+    }
+
+    #[inline]
+    fn add(&mut self, decoration: DecorationRef<'m>) {
+        match decoration.kind {
+            Decoration::BuiltIn => self.built_in = Some(decoration),
+            Decoration::Location => self.location = Some(decoration),
+            Decoration::Component => self.component = Some(decoration),
+            kind @ (Decoration::Flat | Decoration::NoPerspective | Decoration::Sample | Decoration::Centroid) => {
+                self.flat |= kind == Decoration::Flat;
+                self.sampling |= 1 << kind.0;
+                self.interpolation = Some(decoration);
+            }
+            Decoration::Index => self.index = Some(decoration.value()),
+            Decoration::Stream => self.stream = decoration.value(),
+            Decoration::Patch => self.patch = true,
+            Decoration::Offset => self.offset = true,
+            Decoration::PerVertexKHR => (self.per_vertex, self.sampling) = (true, self.sampling | 1),
+            Decoration::PerPrimitiveEXT => self.per_primitive = true,
+            Decoration::PerViewNV => self.per_view = true,
+            Decoration::ViewportRelativeNV => self.viewport_relative = true,
+            _ => {}
+        }
     }
 }
 
@@ -59,10 +84,17 @@ pub(super) struct Variable<'m> {
 }
 
 impl<'m> Variable<'m> {
-    pub fn new(id: IdRef<'m>, storage: StorageClass) -> Self {
+    #[inline]
+    pub fn new(cx: &Context<'m>, id: IdRef<'m>, storage: StorageClass) -> Self {
         let (id, ty) = (id.module().id(id.id()), data_type(id));
         let block = ty.without_arrays();
-        let members = Marks::of(block.all_member_decorations());
+        let members = if !block.is_struct() || !cx.kinds(block.id()).may_have(Kinds::ON_MEMBER) {
+            Marks::default()
+        } else if block.count() < LARGE_BLOCK {
+            Marks::of_members(block)
+        } else {
+            *cx.state.entry_points.large_blocks.borrow_mut().entry(block.id()).or_insert_with(|| Marks::of_members(block))
+        };
         Self { id, storage, ty, marks: Marks::of(id.decorations()), block, members }
     }
 
@@ -83,6 +115,7 @@ pub(super) fn member_built_ins(structure: Type<'_>) -> impl Iterator<Item = Deco
 }
 
 /// The storage class of `id`, if it is a variable.
+#[inline]
 pub(super) fn storage_of(id: IdRef<'_>) -> Option<StorageClass> {
     id.def().filter(|def| def.opcode().is_variable()).map(|def| view::Variable(def).storage_class())
 }

@@ -33,6 +33,9 @@ fn note_matrix<'m>(cx: &Context<'m>, matrix: view::TypeCooperativeMatrixKHR<'m>)
 }
 
 fn check(cx: &Context<'_>) {
+    if !cx.stages.intersects(STAGES.or(Stages::KERNEL)) && cx.state.entry_points.workgroup_size.get().is_none() && cx.state.entry_points.workgroup_matrix.get().is_none() {
+        return;
+    }
     // The built-in overrides the execution modes of all entry points.
     let built_in = cx.state.entry_points.workgroup_size.get();
     let overriding = built_in.and_then(Size::of_constant);
@@ -55,7 +58,7 @@ fn check(cx: &Context<'_>) {
 }
 
 fn vulkan_declaration<'m>(cx: &Context<'m>, entry: EntryPoint<'m>, size: Option<view::ExecutionMode<'m>>) -> Check {
-    let tile_rate = entry.mode(ExecutionMode::TileShadingRateQCOM);
+    let tile_rate = cx.has(Capability::TileShadingQCOM).then(|| entry.mode(ExecutionMode::TileShadingRateQCOM)).flatten();
     let Some(size) = size.map(view::ExecutionMode::mode) else {
         ensure!(
             !STAGES.has(entry.model()) || tile_rate.is_some() || cx.state.entry_points.workgroup_size.get().is_some(),
@@ -123,7 +126,7 @@ impl<'m> Size<'m> {
 
     fn is_not_empty(&self) -> Check {
         let [x, y, z] = self.extents;
-        ensure!(!self.extents.contains(&0), ZERO, self.source, "a workgroup of {x} x {y} x {z} has no invocations");
+        ensure!(!self.extents.contains(&0), ZERO, self.source, "a workgroup of {x} x {y} x {z} has no invocations: each size must be at least 1");
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! The built-ins that a `MeshEXT` shader writes for each primitive.
+//! The built-ins that a mesh shader writes for each primitive.
 
 use super::super::variable::Variable;
 use super::Declared;
@@ -20,6 +20,8 @@ rules! {
         "VUID-ViewportIndex-ViewportIndex-10602", "VUID-ViewportIndex-ViewportIndex-10603",
         "VUID-PrimitivePointIndicesEXT-PrimitivePointIndicesEXT-07046", "VUID-PrimitiveLineIndicesEXT-PrimitiveLineIndicesEXT-07052",
         "VUID-PrimitiveTriangleIndicesEXT-PrimitiveTriangleIndicesEXT-07058";
+    INDEX_COUNT = "built-in/index-count", "Vulkan: Built-In Variables", "PrimitiveIndicesNV has an element for each vertex of each primitive.",
+        "VUID-PrimitiveIndicesNV-OutputPoints-04342", "VUID-PrimitiveIndicesNV-OutputLinesNV-04343", "VUID-PrimitiveIndicesNV-OutputTrianglesNV-04344";
     TOPOLOGY = "built-in/primitive-topology", "Vulkan: Built-In Variables", "A mesh shader's indices are those of the primitives that it outputs.",
         "VUID-PrimitivePointIndicesEXT-PrimitivePointIndicesEXT-07042", "VUID-PrimitiveLineIndicesEXT-PrimitiveLineIndicesEXT-07048",
         "VUID-PrimitiveTriangleIndicesEXT-PrimitiveTriangleIndicesEXT-07054";
@@ -83,11 +85,31 @@ fn indices<'m>(entry: EntryPoint<'m>, declared: Declared<'m>, topology: Executio
     has_primitive_count(entry, declared, declared.ty, length)
 }
 
+fn primitive_count(entry: EntryPoint<'_>) -> Option<Operand<'_>> {
+    entry.mode(ExecutionMode::OutputPrimitivesEXT)?.mode().parameters().next()
+}
+
+/// Checks the length of `PrimitiveIndicesNV`.
+pub(super) fn has_index_count<'m>(entry: EntryPoint<'m>, declared: Declared<'m>) -> Check {
+    let topology = entry.modes().find_map(|mode| match mode.mode().value {
+        ExecutionMode::OutputPoints => Some((1, "04342")),
+        ExecutionMode::OutputLinesEXT => Some((2, "04343")),
+        ExecutionMode::OutputTrianglesEXT => Some((3, "04344")),
+        _ => None,
+    });
+    match (declared.ty.length().and_then(IdRef::const_u64), primitive_count(entry), topology) {
+        (Some(length), Some(count), Some((each, vuid))) if length != u64::from(count.word()) * each => {
+            let message = format_args!("has {length} elements, but needs {each} for each of {} primitives", count.word());
+            declared.fail(&INDEX_COUNT, Some(vuid), message).map_err(|error| error.related(count, "declared here"))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn has_primitive_count<'m>(entry: EntryPoint<'m>, declared: Declared<'m>, array: Type<'m>, vuid: &str) -> Check {
-    let count = entry.mode(ExecutionMode::OutputPrimitivesEXT).and_then(|mode| mode.mode().parameters().next());
-    match (array.length().and_then(IdRef::const_u64), count) {
+    match (array.length().and_then(IdRef::const_u64), primitive_count(entry)) {
         (Some(length), Some(count)) if length != count.number() => {
-            let message = format_args!("has {length} elements, but the shader outputs {} primitives", count.word());
+            let message = format_args!("has {length} elements, but needs one for each of the {} primitives that the shader outputs", count.word());
             declared.fail(&LENGTH, Some(vuid), message).map_err(|error| error.related(count, "declared here"))
         }
         _ => Ok(()),

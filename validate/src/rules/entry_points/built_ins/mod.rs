@@ -1,10 +1,11 @@
 //! Built-ins: what holds for every declaration of one, and for the lists of them in an interface.
 
+mod accesses;
 mod mesh;
 mod table;
 mod uses;
 
-pub(super) use {mesh::FAMILY as MESH_FAMILY, uses::FAMILY as USES_FAMILY};
+pub(super) use {accesses::FAMILY as ACCESSES_FAMILY, accesses::views_are_constant, mesh::FAMILY as MESH_FAMILY, uses::FAMILY as USES_FAMILY};
 
 use super::title;
 use super::variable::{Marks, Variable, member_built_ins};
@@ -19,6 +20,8 @@ rules! {
     MEMBER = "built-in/member", "Vulkan: Built-In Variables", "Subgroup and heap built-ins decorate whole variables.";
     PATCH = "built-in/patch", "Vulkan: Standalone SPIR-V Validation", "The tessellation levels are decorated with Patch.", "VUID-StandaloneSpirv-TessLevelInner-10880";
     BLOCK = "built-in/block", "Universal Validation Rules", "A structure with built-ins is a block of nothing else, stands in no other structure, and is an entry point's only such input or output.", "VUID-StandaloneSpirv-Location-04919";
+    RELATIVE = "built-in/viewport-relative", "Vulkan: Standalone SPIR-V Validation", "ViewportRelativeNV decorates the Layer output of a vertex, tessellation evaluation or geometry shader that also chooses a viewport.",
+        "VUID-StandaloneSpirv-ViewportRelativeNV-04672", "VUID-StandaloneSpirv-ViewportRelativeNV-04673";
     DUPLICATE = "built-in/duplicate", "Vulkan: Standalone SPIR-V Validation", "An entry point has each built-in once among its inputs, and once among its outputs.",
         "VUID-StandaloneSpirv-OpEntryPoint-09658", "VUID-StandaloneSpirv-OpEntryPoint-09659", "VUID-CullPrimitiveEXT-CullPrimitiveEXT-10591";
 }
@@ -26,11 +29,6 @@ rules! {
 pub(super) const FAMILY: Family = Family {
     rules: RULES,
     on_module: &[(Phase::EntryPoints, structures)],
-    on_instruction: checks! {
-        TypeStruct => note_structure,
-        Variable | UntypedVariableKHR => variable,
-        Decorate => workgroup_size,
-    },
     ..Family::EMPTY
 };
 
@@ -132,20 +130,18 @@ impl<'m> Declared<'m> {
     }
 }
 
-fn variable<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
+/// Checks a variable of a Vulkan module.
+pub(super) fn variable<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Check {
     let id = cx.module.id(variable.id());
-    let Some(decoration) = id.decoration(Decoration::BuiltIn).filter(|_| cx.vulkan) else { return Ok(()) };
-    Declared::new(decoration, id, data_type(id))
-        .check(&[(variable.storage_class(), *variable)], || id.has_decoration(Decoration::Patch))
+    let Some(decoration) = id.decoration(Decoration::BuiltIn) else { return Ok(()) };
+    let declared = Declared::new(decoration, id, data_type(id));
+    declared.check(&[(variable.storage_class(), *variable)], || id.has_decoration(Decoration::Patch))?;
+    accesses::limit_steady_reads(cx, declared);
+    Ok(())
 }
 
-fn workgroup_size<'m>(cx: &Context<'m>, decorate: view::Decorate<'m>) -> Check {
-    let decoration = decorate.decoration();
-    if decoration.value != Decoration::BuiltIn
-        || decoration.parameters().next().map(Operand::word) != Some(BuiltIn::WorkgroupSize.0)
-    {
-        return Ok(());
-    }
+/// Checks a decoration that declares the `WorkgroupSize` built-in.
+pub(in crate::rules) fn workgroup_size<'m>(cx: &Context<'m>, decorate: view::Decorate<'m>) -> Check {
     let id = cx.module.id(decorate.target().id());
     cx.state.entry_points.workgroup_size.set(Some(id));
     match id.decoration(Decoration::BuiltIn) {
@@ -157,15 +153,6 @@ fn workgroup_size<'m>(cx: &Context<'m>, decorate: view::Decorate<'m>) -> Check {
     }
 }
 
-fn note_structure<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
-    let structure = cx.module.id(inst.id()).as_type();
-    if structure.all_member_decorations().any(|found| matches!(found.kind, Decoration::BuiltIn | Decoration::Component))
-    {
-        cx.state.entry_points.structures.borrow_mut().push(structure);
-    }
-    Ok(())
-}
-
 fn structures(cx: &Context<'_>) {
     for &ty in cx.state.entry_points.structures.borrow().iter() {
         cx.report(structure(cx, ty));
@@ -173,7 +160,7 @@ fn structures(cx: &Context<'_>) {
 }
 
 fn structure<'m>(cx: &Context<'m>, ty: Type<'m>) -> Check {
-    let marks = Marks::of(ty.all_member_decorations());
+    let marks = Marks::of_members(ty);
     let Some(example) = marks.built_in else { return Ok(()) };
     if let Some(plain) = (0..ty.count()).find(|&at| ty.member_decoration(at, Decoration::BuiltIn).is_none()) {
         fail!(
@@ -218,6 +205,8 @@ pub(super) struct Listed<'m> {
     seen: Vec<(StorageClass, BuiltIn, IdRef<'m>)>,
     /// The input block and the output block.
     blocks: [Option<IdRef<'m>>; 2],
+    /// The `Layer` that is `ViewportRelativeNV`.
+    relative: Option<IdRef<'m>>,
 }
 
 impl<'m> Listed<'m> {
@@ -226,14 +215,27 @@ impl<'m> Listed<'m> {
         self.blocks = [None; 2];
     }
 
+    #[inline]
     pub fn add(&mut self, cx: &Context<'m>, entry: EntryPoint<'m>, variable: &Variable<'m>) -> Check {
+        if variable.marks.viewport_relative && cx.vulkan {
+            const STAGES: Stages = Stages::any(&[Stages::VERTEX, Stages::TESSELLATION_EVALUATION, Stages::GEOMETRY]);
+            let id = variable.id;
+            ensure!(
+                STAGES.has(entry.model()) && variable.marks.built_in.is_some_and(|found| found.value() == BuiltIn::Layer.0),
+                RELATIVE, id, "{id} cannot be ViewportRelativeNV: that is for the Layer built-in of a {STAGES} shader";
+                .vuid("04672").related(id.decoration(Decoration::ViewportRelativeNV), "decorated here")
+            );
+            self.relative = Some(id);
+        }
         if variable.marks.built_in.is_none() && variable.members.built_in.is_none() {
             return Ok(());
         }
         if cx.vulkan {
             let is_suspect = &cx.state.entry_points.lists_unusable_built_in;
-            is_suspect.set(is_suspect.get() || uses::may_use(cx, entry, variable).is_err());
-            Declared::all_of(variable).try_for_each(|declared| self.is_new(entry, variable, declared))?;
+            for declared in Declared::all_of(variable) {
+                is_suspect.set(is_suspect.get() || uses::may_use(cx, entry, variable, declared).is_err());
+                self.is_new(entry, variable, declared)?;
+            }
         }
         let &Variable { id, storage, ty, .. } = variable;
         if ty.is_struct() && variable.members.built_in.is_some() {
@@ -249,6 +251,17 @@ impl<'m> Listed<'m> {
                 );
             }
         }
+        Ok(())
+    }
+
+    /// Checks what spans the whole interface.
+    pub fn finish(&mut self, entry: EntryPoint<'m>) -> Check {
+        let Some(layer) = self.relative.take() else { return Ok(()) };
+        ensure!(
+            self.seen.iter().any(|seen| matches!(seen.1, BuiltIn::ViewportIndex | BuiltIn::ViewportMaskNV)),
+            RELATIVE, layer, "{layer} is relative to the viewport, but {} has neither ViewportIndex nor ViewportMaskNV", title(entry);
+            .vuid("04673").related(entry, "the entry point")
+        );
         Ok(())
     }
 

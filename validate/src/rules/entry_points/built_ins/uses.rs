@@ -22,7 +22,7 @@ pub(crate) const FAMILY: Family = Family { rules: RULES, on_module: &[(Phase::En
 
 /// Limits the stages of the instructions that use the constant, directly or through other constants.
 pub(super) fn limit_workgroup_size<'m>(cx: &Context<'m>, constant: IdRef<'m>) {
-    static LIMIT: Limit = Limit::new(&SIZE, "of the WorkgroupSize built-in", workgroup_size::STAGES);
+    static LIMIT: Limit = Limit::new(&SIZE, "with the WorkgroupSize built-in as an operand", workgroup_size::STAGES);
     if cx.stages.without(LIMIT.stages) == Stages::NONE {
         return;
     }
@@ -39,13 +39,13 @@ pub(super) fn limit_workgroup_size<'m>(cx: &Context<'m>, constant: IdRef<'m>) {
 }
 
 /// An entry point lists what it uses, so static use is worked out only if something that is listed would be wrong.
-fn check(cx: &Context<'_>) {
+fn check<'m>(cx: &Context<'m>) {
     if !cx.state.entry_points.lists_unusable_built_in.get() {
         return;
     }
-    let wanted = |id: IdRef<'_>| {
+    let wanted = |id: IdRef<'m>| {
         let variable =
-            storage_of(id).filter(|&storage| is_input_or_output(storage)).map(|storage| Variable::new(id, storage));
+            storage_of(id).filter(|&storage| is_input_or_output(storage)).map(|storage| Variable::new(cx, id, storage));
         variable.is_some_and(|variable| variable.built_ins().next().is_some()) && !cx.is_faulty(id.id())
     };
     let uses = GlobalUses::filtered(cx.module, cx.call_graph(), wanted);
@@ -53,7 +53,9 @@ fn check(cx: &Context<'_>) {
     for (entry, used) in uses.by_entry_points() {
         for id in used.into_iter().map(|id| cx.module.id(id)) {
             let Some(storage) = storage_of(id).filter(|_| !reported.contains(&id.id())) else { continue };
-            let Err(error) = may_use(cx, entry, &Variable::new(id, storage)) else { continue };
+            let variable = Variable::new(cx, id, storage);
+            let outcome = Declared::all_of(&variable).try_for_each(|declared| may_use(cx, entry, &variable, declared));
+            let Err(error) = outcome else { continue };
             let first_use = entry.function().and_then(|function| uses.first_use(function, id.id()));
             cx.report(Err(error
                 .related(first_use, format!("{id} is used here"))
@@ -66,13 +68,11 @@ fn check(cx: &Context<'_>) {
     }
 }
 
-/// Whether the entry point may use the variable's built-ins.
-pub(super) fn may_use<'m>(cx: &Context<'m>, entry: EntryPoint<'m>, variable: &Variable<'m>) -> Check {
-    Declared::all_of(variable).try_for_each(|declared| {
-        suits_stage(entry, variable, declared)?;
-        is_per_view(variable, declared)?;
-        is_enabled(cx, entry, declared)
-    })
+/// Whether the entry point may use one of the variable's built-ins.
+pub(super) fn may_use<'m>(cx: &Context<'m>, entry: EntryPoint<'m>, variable: &Variable<'m>, declared: Declared<'m>) -> Check {
+    suits_stage(entry, variable, declared)?;
+    is_per_view(variable, declared)?;
+    is_enabled(cx, entry, declared)
 }
 
 fn suits_stage<'m>(entry: EntryPoint<'m>, variable: &Variable<'m>, declared: Declared<'m>) -> Check {
@@ -94,6 +94,9 @@ fn suits_stage<'m>(entry: EntryPoint<'m>, variable: &Variable<'m>, declared: Dec
     }
     if model == Model::MeshEXT {
         mesh::check(entry, variable, declared, row.shape.0)?;
+    }
+    if declared.built_in == BuiltIn::PrimitiveIndicesNV {
+        mesh::has_index_count(entry, declared)?;
     }
     match row.shape.0.arrayed {
         Some(stages) => declared.has_shape(rule(&table::TYPE), row.shape, stages.has(model) && !declared.is_member()),
