@@ -41,7 +41,8 @@ mod render;
 
 pub use build::{Finish, FinishError};
 pub use input::{Document, Error, load, validate_words};
-pub use render::{Renderer, printable};
+pub use render::Renderer;
+pub use spirea_io::printable;
 
 /// What a program that builds modules needs: the builder, its handles, and the specification's enumerants.
 pub mod prelude {

@@ -4,7 +4,7 @@ mod shader;
 
 use crate::Document;
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Snippet};
-use spirea_io::{DisassembleOptions, IdStyle, Printer, SourceMap};
+use spirea_io::{DisassembleOptions, Excerpt, IdStyle, Printer, SourceMap, printable};
 use spirea_ir::analysis::source::SourceLine;
 use spirea_ir::{InstRef, Module};
 use spirea_validate::{Diagnostic, Location, Report};
@@ -29,15 +29,13 @@ pub struct Renderer<'a> {
 }
 
 /// One line of text with its marks.
-struct Excerpt<'d> {
+struct Marked<'d> {
     index: usize,
     line: usize,
     text: String,
     marks: Vec<Annotation<'d>>,
 }
 
-/// An instruction can hold a whole shader as a string, so each side of a mark, and the mark, is cut to this many bytes.
-const LONGEST_PART: usize = 160;
 const RELATED_SHOWN: usize = 9;
 
 impl<'a> Renderer<'a> {
@@ -90,15 +88,22 @@ impl<'a> Renderer<'a> {
         };
         let place =
             format!("{}{}{}", self.path, position.unwrap_or_default(), inst.map(surroundings).unwrap_or_default());
-        group = group.element(Origin::path(place));
-        for excerpt in excerpts {
-            group = group.element(Snippet::source(excerpt.text).line_start(excerpt.line).annotations(excerpt.marks));
-        }
+        // Within one group, each snippet would be introduced as a file of its own.
+        let mut groups = vec![group.element(Origin::path(place))];
+        groups.extend(excerpts.into_iter().map(|Marked { line, text, marks, .. }| {
+            Group::with_level(Level::ERROR).element(Snippet::source(text).line_start(line).annotations(marks))
+        }));
         let vuid = diagnostic.vuid.map(|vuid| Level::NOTE.message(vuid));
         let help = diagnostic.help.as_ref().map(|help| Level::HELP.message(printable(help)));
+        let last = groups.pop().map(|last| last.elements(vuid).elements(help));
+        groups.extend(last);
         let renderer =
             if self.color { annotate_snippets::Renderer::styled() } else { annotate_snippets::Renderer::plain() };
-        renderer.render(&[group.elements(vuid).elements(help)]) + "\n"
+        let shown = renderer.render(&groups);
+        // The first group ends with the empty line that the second starts with.
+        let mut lines: Vec<_> = shown.lines().collect();
+        lines.dedup();
+        lines.join("\n") + "\n"
     }
 
     /// The place in the shader's own source: that of the instruction or of what it decorates, or else of a related one.
@@ -122,18 +127,18 @@ impl<'a> Renderer<'a> {
     }
 
     /// One excerpt for each instruction, in the module's order.
-    fn excerpts<'d>(&self, diagnostic: &'d Diagnostic) -> Vec<Excerpt<'d>> {
+    fn excerpts<'d>(&self, diagnostic: &'d Diagnostic) -> Vec<Marked<'d>> {
         let primary = diagnostic.location.map(|at| (at, None));
         let related = diagnostic.related.iter().take(RELATED_SHOWN).map(|label| (label.location, Some(&label.message)));
-        let mut excerpts: Vec<Excerpt<'d>> = Vec::new();
+        let mut excerpts: Vec<Marked<'d>> = Vec::new();
         for (location, label) in primary.into_iter().chain(related) {
-            let Some((line, text, span)) = self.excerpt(location) else { continue };
+            let Some((line, Excerpt { text, marked: span })) = self.excerpt(location) else { continue };
             let mark = label.map_or(AnnotationKind::Primary.span(span.clone()), |label| {
                 AnnotationKind::Context.span(span).label(label)
             });
             match excerpts.iter_mut().find(|known| known.line == line && known.text == text) {
                 Some(known) => known.marks.push(mark),
-                None => excerpts.push(Excerpt { index: location.index, line, text, marks: vec![mark] }),
+                None => excerpts.push(Marked { index: location.index, line, text, marks: vec![mark] }),
             }
         }
         excerpts.sort_by_key(|excerpt| excerpt.index);
@@ -141,16 +146,14 @@ impl<'a> Renderer<'a> {
     }
 
     /// A line's number, its text, and the part to mark. A binary's lines are numbered as its instructions are.
-    fn excerpt(&self, location: Location) -> Option<(usize, String, Range<usize>)> {
+    fn excerpt(&self, location: Location) -> Option<(usize, Excerpt)> {
         if let (Some((text, span)), Some((line, _))) = (self.span(location), self.line_and_column(location)) {
-            let (text, span) = clip(text, span);
-            return Some((line, text, span));
+            return Some((line, Excerpt::new(text, span)));
         }
         let options = DisassembleOptions { ids: IdStyle::Spelled, indent: false, ..Default::default() };
         let printed = Printer::new(self.module, options).instruction(self.module.get(location.inst)?);
         let span = location.operand.and_then(|position| printed.operand(position)).unwrap_or(0..printed.text.len());
-        let (text, span) = clip(printed.text.as_bytes(), span);
-        Some((location.index, text, span))
+        Some((location.index, Excerpt::new(printed.text.as_bytes(), span)))
     }
 }
 
@@ -162,7 +165,7 @@ fn show_shader_line<'d>(group: Group<'d>, line: SourceLine<'_>, remark: Option<S
     let (file, number) = (printable(&line.file.to_str()), line.line as usize);
     match line.line_text().filter(|text| !text.trim().is_empty()) {
         Some(text) => {
-            let (text, span) = clip(text.as_bytes(), text.len() - text.trim_start().len()..text.trim_end().len());
+            let Excerpt { text, marked: span } = Excerpt::new(text.as_bytes(), text.len() - text.trim_start().len()..text.trim_end().len());
             group.element(
                 Snippet::source(text).path(file).line_start(number).annotation(AnnotationKind::Primary.span(span).label(remark)),
             )
@@ -181,26 +184,4 @@ fn surroundings(inst: InstRef<'_>) -> String {
 
 fn line_start(before: &[u8]) -> usize {
     before.iter().rposition(|&byte| byte == b'\n').map_or(0, |newline| newline + 1)
-}
-
-/// The line on which `span` starts, shortened, and the span within it.
-fn clip(text: &[u8], span: Range<usize>) -> (String, Range<usize>) {
-    let start = line_start(&text[..span.start]);
-    let end = text[span.start..]
-        .iter()
-        .position(|byte| b"\r\n".contains(byte))
-        .map_or(text.len(), |length| span.start + length);
-    let part = |range: Range<usize>| {
-        let kept = String::from_utf8_lossy(&text[range.start..range.end.min(range.start + LONGEST_PART)]);
-        if range.len() > LONGEST_PART { format!("{kept}...") } else { kept.into_owned() }
-    };
-    let marked_end = span.end.clamp(span.start, end);
-    let (before, marked) = (part(start..span.start), part(span.start..marked_end));
-    let span = before.len()..before.len() + marked.len();
-    (before + &marked + &part(marked_end..end), span)
-}
-
-/// Text from a module or a path with its control characters escaped, so that none reaches a terminal.
-pub fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { c.escape_debug().to_string() } else { c.to_string() }).collect()
 }

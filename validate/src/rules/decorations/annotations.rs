@@ -9,6 +9,7 @@ rules! {
     OPERAND_ORDER = "annotation/operand-order", "OpDecorateId", "The ids that a decoration takes are defined before its target.";
     MEMBER = "annotation/member", "OpMemberDecorate", "A member decoration names a structure type and one of its members.";
     GROUP = "annotation/group", "OpDecorationGroup", "A decoration group is only named, decorated with OpDecorate, and applied to distinct ids that are not groups.";
+    LIMIT = "annotation/limit", "Universal Limits", "A decoration group has at most 256 decorations, and a function at most 256 execution modes.";
     REPEATED = "decoration/repeated", "Decoration", "An id or a member has each decoration once, except FuncParamAttr and UserSemantic.";
     CONFLICT = "decoration/conflict", "Validation Rules for Shader Capabilities", "An id or a member does not have two decorations that contradict each other.";
 }
@@ -26,8 +27,26 @@ pub(super) const FAMILY: Family = Family {
         GroupDecorate => apply_group,
         GroupMemberDecorate => apply_group_to_members,
     },
+    on_module: &[(Phase::Layout, |cx| cx.report_fatal(limits(cx)))],
     ..Family::EMPTY
 };
+
+/// These lists are shared by any number of ids and entry points, and are searched for each of them.
+fn limits(cx: &Context<'_>) -> Check {
+    const MOST: usize = 256;
+    for inst in cx.module.section(Section::Annotations).filter(|inst| inst.opcode() == Op::DecorationGroup) {
+        let group = cx.module.id(inst.id());
+        ensure!(group.decorations().nth(MOST).is_none(), LIMIT, inst, "the group {group} has more than {MOST} decorations, which is Spirea's limit");
+    }
+    for mode in cx.module.section(Section::ExecutionModes).skip(MOST) {
+        let function = view::ExecutionMode(mode).entry_point();
+        ensure!(
+            function.execution_modes().nth(MOST).is_none(),
+            LIMIT, function, "{function} has more than {MOST} execution modes, which is Spirea's limit"
+        );
+    }
+    Ok(())
+}
 
 fn decorate<'m>(cx: &Context<'m>, inst: view::Decorate<'m>) -> Check {
     let (target, kind) = (inst.target(), inst.decoration().value);
@@ -99,7 +118,7 @@ fn decorate_member_id<'m>(cx: &Context<'m>, inst: view::MemberDecorate<'m>) -> C
 }
 
 /// The rules on what a decoration says of its target, which also hold where a group brings it.
-#[inline]
+#[inline(always)]
 fn meaning<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
     match applied.kind {
         Decoration::Block | Decoration::BufferBlock => blocks::is_outermost(cx, applied),
@@ -128,7 +147,7 @@ fn operands_come_first(applied: Applied<'_>) -> Check {
     Ok(())
 }
 
-#[inline]
+#[inline(always)]
 fn has_member(target: IdRef<'_>, member: u32) -> Check {
     let ty = target.as_type();
     ensure!(

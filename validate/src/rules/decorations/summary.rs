@@ -116,7 +116,7 @@ pub(super) fn note(cx: &Context<'_>, target: IdRef<'_>, kind: Decoration) -> Kin
     cx.add_kinds(target.id(), Kinds::of(kind))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn note_member<'m>(cx: &Context<'m>, target: IdRef<'m>, kind: Decoration) {
     let particular = match kind {
         D::Invariant => Kinds::INVARIANT_ON_MEMBER,

@@ -130,7 +130,7 @@ impl Target {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn check(self, applied: Applied<'_>) -> Check {
         if self.accepts(applied.target) { Ok(()) } else { Err(self.mismatch(applied)) }
     }
@@ -157,7 +157,7 @@ impl Target {
 }
 
 /// Checks a decoration that is applied to an id directly.
-#[inline]
+#[inline(always)]
 pub(super) fn check<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
     let is_size = applied.kind == D::BuiltIn && applied.value() == BuiltIn::WorkgroupSize.0;
     let wanted = if is_size && cx.has(Capability::Shader) { Target::Constant } else { target_of(applied.kind) };

@@ -19,7 +19,7 @@ rules! {
 pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 
 /// Checks what holds of a decoration whatever its target.
-#[inline]
+#[inline(always)]
 pub(super) fn operands<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
     let Applied { kind, inst, .. } = applied;
     match kind {
@@ -51,7 +51,7 @@ pub(super) fn operands<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
 }
 
 /// Checks what a decoration asks of its target, which is of the right kind.
-#[inline]
+#[inline(always)]
 pub(super) fn check<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
     match applied.kind {
         Decoration::FPRoundingMode if cx.has(Capability::Shader) => rounding_mode(cx, applied),
@@ -64,7 +64,7 @@ pub(super) fn check<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn memory_model<'m>(cx: &Context<'m>, Applied { kind, inst, target }: Applied<'m>) -> Check {
     let replacement = match kind {
         Decoration::Coherent => "the MakePointerAvailable and MakePointerVisible operands",

@@ -24,8 +24,9 @@ pub(super) const FAMILY: Family = Family {
 pub(super) const PER_LOCATION: u64 = 4;
 
 /// The components that a scalar or a vector takes. A vector whose size can be specialized counts with its default.
+#[inline]
 pub(super) fn components_of(ty: Type<'_>) -> u64 {
-    let count = match ty.cast::<view::TypeVectorIdEXT>() {
+    let count = match (ty.opcode() == Op::TypeVectorIdEXT).then(|| ty.cast::<view::TypeVectorIdEXT>()).flatten() {
         Some(vector) => vector.component_count().literal_bits().unwrap_or(1),
         None => ty.count().into(),
     };

@@ -108,7 +108,7 @@ impl<'m> Locations<'m> {
             ty.is_struct() && ty.as_id().has_decoration(Decoration::Block),
             MISSING, id, "the {storage} variable {id} needs a Location";
             .vuid(if ty.is_struct() { "04917" } else { "04916" }).related(entry, format!("listed by {}", title(entry)))
-            .help(format!("add `OpDecorate {id} Location N`, with a free location for N"))
+            .help("decorate it `Location N`, with a free location for N")
         );
         if let Some(&hull) = self.hulls.get(&ty.id()) {
             self.outlined.push((Span { space, variable: id, ..hull }, ty));
@@ -138,7 +138,7 @@ impl<'m> Locations<'m> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn span(
         &mut self,
         space: Space,
@@ -159,7 +159,7 @@ impl<'m> Locations<'m> {
     }
 
     /// The locations that a type takes. An array whose length can be specialized counts as one element.
-    #[inline]
+    #[inline(always)]
     fn size(&mut self, ty: Type<'m>) -> Check<u64> {
         self.known_size(ty)?.map_or_else(|| self.measure(ty), Ok)
     }
@@ -192,7 +192,7 @@ impl<'m> Locations<'m> {
         Ok(self.sizes[&ty.id()])
     }
 
-    #[inline]
+    #[inline(always)]
     fn known_size(&self, ty: Type<'m>) -> Check<Option<u64>> {
         let of_vector = |vector| components_of(vector).div_ceil(PER_LOCATION);
         Ok(if ty.is(Class::SCALAR_OR_VECTOR, Class::NUMBER) {

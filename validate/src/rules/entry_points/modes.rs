@@ -219,7 +219,7 @@ impl Choice {
             ensure!(
                 !self.is_required,
                 MISSING, entry, "{} needs the execution mode {}", title(entry), one_of(self.modes);
-                .help(format!("add a line such as `OpExecutionMode {} {}`", entry.id(), self.example()))
+                .help(format!("add an `OpExecutionMode` for {}, such as `{}`", entry.id(), self.example()))
             );
             return Ok(());
         };

@@ -41,7 +41,7 @@ fn interpolation(model: Model, variable: &Variable<'_>) -> Check {
         (Model::Fragment, StorageClass::Input, _) if !marks.flat => ensure!(
             !ty.is(Class::SCALAR_OR_VECTOR, if ty.width() == 64 { Class::NUMBER } else { Class::INT }),
             FLAT, id, "the fragment input {id} must be Flat, because {ty} cannot be interpolated";
-            .help(format!("add `OpDecorate {id} Flat`"))
+            .help("decorate it `Flat`, as `flat` does in GLSL and `nointerpolation` in HLSL")
         ),
         _ => {}
     }

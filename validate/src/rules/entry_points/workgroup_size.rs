@@ -50,7 +50,8 @@ fn check(cx: &Context<'_>) {
         cx.report(precedes_matrices(cx, entry, first));
         cx.report(match built_in {
             Some(_) => overriding.as_ref().map_or(Ok(()), |size| size.suits_derivatives(entry)),
-            None => sizes
+            // There are two such modes, and repeating one is an error of its own.
+            None => sizes.take(2)
                 .filter_map(Size::of_mode)
                 .try_for_each(|size| size.is_not_empty().and(size.suits_derivatives(entry))),
         });

@@ -17,17 +17,17 @@ pub(crate) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 /// The stages whose invocations may move to another subgroup.
 const REGROUPED: Stages = Stages::RAY_TRACING.without(Stages::ANY_HIT);
 
-/// For a built-in that changes in `stages`: the limits without the Vulkan memory model, and with it.
-const fn limits(stages: Stages) -> [Limit; 2] {
-    let steady = Stages::ALL.without(stages);
+/// The limits on a steady load, without the Vulkan memory model and with it.
+const fn limits(is_steady: fn(EntryPoint<'_>) -> bool) -> [Limit; 2] {
+    const WHAT: &str = "of a built-in that may change";
     [
-        Limit::new(&DECORATION, "of this built-in without a Volatile decoration on it", steady),
-        Limit::new(&LOAD, "of this built-in without the Volatile operand", steady),
+        Limit::new(&DECORATION, WHAT, Stages::ALL).needs(is_steady, "a Volatile decoration on the variable"),
+        Limit::new(&LOAD, WHAT, Stages::ALL).needs(is_steady, "the Volatile memory operand"),
     ]
 }
 
-static SUBGROUP: [Limit; 2] = limits(REGROUPED);
-static RAY_LENGTH: [Limit; 2] = limits(Stages::INTERSECTION);
+static SUBGROUP: [Limit; 2] = limits(|entry| !REGROUPED.has(entry.model()));
+static RAY_LENGTH: [Limit; 2] = limits(|entry| entry.model() != ExecutionModel::IntersectionKHR);
 
 /// Keeps the loads that take a variable's value to be steady out of the stages in which it is not.
 #[inline]

@@ -242,7 +242,7 @@ impl<'m> Listed<'m> {
             ensure!(
                 ty.as_id().has_decoration(Decoration::Block),
                 BLOCK, ty, "{ty} holds the built-ins of {id}, so it must be a block";
-                .related(id, "the variable").help(format!("add `OpDecorate {} Block`", ty.as_id()))
+                .related(id, "the variable").help("decorate the structure `Block`")
             );
             if let Some(first) = self.blocks[usize::from(storage == StorageClass::Output)].replace(id) {
                 fail!(

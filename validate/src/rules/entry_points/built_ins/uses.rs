@@ -131,7 +131,7 @@ fn is_enabled<'m>(cx: &Context<'m>, entry: EntryPoint<'m>, declared: Declared<'m
         }
         (BuiltIn::FragDepth, _) if !entry.has_mode(ExecutionMode::DepthReplacing) => {
             let outcome = declared.fail(&DEPTH, Some("04216"), format_args!("needs the execution mode DepthReplacing"));
-            return outcome.map_err(|error| error.help(format!("add `OpExecutionMode {} DepthReplacing`", entry.id())));
+            return outcome.map_err(|error| error.help("declare it with an `OpExecutionMode`"));
         }
         _ => return Ok(()),
     };
