@@ -23,7 +23,7 @@ pub(super) fn debug_op(id: IdRef<'_>) -> Option<ShaderDebug> {
 }
 
 /// A number that one set gives as a constant, and the other as a literal.
-pub(super) fn number(operand: IdRef<'_>) -> Option<u64> {
+fn number(operand: IdRef<'_>) -> Option<u64> {
     if operand.operand()?.kind().is_id_use() { operand.const_u64() } else { Some(operand.id().0.into()) }
 }
 
@@ -176,19 +176,32 @@ origins! { ShaderDebug, kernel;
 
 #[inline(never)]
 pub(super) fn check<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>, set: ExtSet, op: ShaderDebug) -> Check {
+    macro_rules! position {
+        ($layout:ident) => {{
+            let declaration = shader_debug::$layout(*inst);
+            source_text::check_position(cx, [declaration.source(), declaration.line(), declaration.column()])
+        }};
+    }
+    // Lines are the most frequent, so their operands are tested and read at once.
+    if op == ShaderDebug::DebugLine
+        && let line = shader_debug::DebugLine(*inst)
+        && is!(line.source(), DebugSource)
+        && let Some(range) = source_text::Range::of(line)
+    {
+        return range.check(cx, line);
+    }
     origins(op, set == ExtSet::OpenClDebug).check(inst, &OPERANDS)?;
     match op {
-        ShaderDebug::DebugLine => source_text::check_range(cx, shader_debug::DebugLine(*inst)),
         ShaderDebug::DebugTypedef
         | ShaderDebug::DebugTypeEnum
         | ShaderDebug::DebugTypeComposite
         | ShaderDebug::DebugTypeMember
-        | ShaderDebug::DebugTypeTemplateParameter
         | ShaderDebug::DebugGlobalVariable
         | ShaderDebug::DebugLocalVariable
         | ShaderDebug::DebugFunctionDeclaration
-        | ShaderDebug::DebugFunction
-        | ShaderDebug::DebugLexicalBlock => source_text::check_position(cx, inst),
+        | ShaderDebug::DebugFunction => position!(DebugTypedef),
+        ShaderDebug::DebugTypeTemplateParameter => position!(DebugTypeTemplateParameter),
+        ShaderDebug::DebugLexicalBlock => position!(DebugLexicalBlock),
         ShaderDebug::DebugTypeVector => {
             count(inst, shader_debug::DebugTypeVector(*inst).component_count(), "components")
         }

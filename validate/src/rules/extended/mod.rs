@@ -92,7 +92,7 @@ fn instruction<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>) -> Check {
     }
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn void(inst: view::ExtInst<'_>) -> Check {
     must_be!(inst.ty().is_void(), VOID, inst.result_type(), "void");
     Ok(())

@@ -1,6 +1,6 @@
 //! The lines and columns that debug instructions give, checked against the source text in the module.
 
-use super::debug_info::debug_op;
+use super::origin::is_u32;
 use crate::rules::prelude::*;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -101,14 +101,10 @@ fn measure(text: &[u8]) -> Rc<[u32]> {
 
 fn line_end(text: &[u8]) -> Option<usize> {
     let is_end = |byte: &u8| (*byte == b'\r') | (*byte == b'\n');
-    let (chunks, rest) = text.as_chunks::<16>();
-    // A chunk's flags fill one number, which compiles to vector comparisons.
-    let mut flags =
-        chunks.iter().map(|chunk| u128::from_le_bytes(chunk.map(|byte| u8::from(is_end(&byte))))).enumerate();
-    match flags.find(|&(_, flags)| flags != 0) {
-        Some((chunk, flags)) => Some(chunk * 16 + flags.trailing_zeros() as usize / 8),
-        None => rest.iter().position(is_end).map(|at| chunks.len() * 16 + at),
-    }
+    // Testing a whole chunk, without stopping early, compiles to vector comparisons.
+    let has_end = |chunk: &[u8; 16]| chunk.iter().fold(false, |found, byte| found | is_end(byte));
+    let start = 16 * text.as_chunks().0.iter().take_while(|chunk| !has_end(chunk)).count();
+    text[start..].iter().position(is_end).map(|at| start + at)
 }
 
 /// Line 0 stands for no position.
@@ -138,46 +134,53 @@ fn within<'m>(
 /// An operand and its value.
 type Number<'m> = (IdRef<'m>, u64);
 
-/// The operand is a literal, or has been found to have 32 bits if it is an `OpConstant`.
+/// A literal, or an `OpConstant` of type u32.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn read(operand: IdRef<'_>) -> Number<'_> {
-    let value = if operand.operand().is_some_and(|operand| operand.kind().is_id_use()) {
-        operand.cast::<view::Constant>().and_then(|constant| constant.value().first().copied()).unwrap_or(0)
-    } else {
-        operand.id().0
-    };
-    (operand, value.into())
+fn read(operand: IdRef<'_>) -> Option<Number<'_>> {
+    if !operand.operand()?.kind().is_id_use() {
+        return Some((operand, operand.id().0.into()));
+    }
+    if operand.opcode() != Op::Constant || !is_u32(operand.ty()) {
+        return None;
+    }
+    Some((operand, (*view::Constant(operand.def()?).value().first()?).into()))
 }
 
-/// Checks an instruction whose Source operand is followed by a Line and a Column.
-pub(super) fn check_position<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>) -> Check {
-    let mut operands = inst.operands().skip_while(|&id| {
-        id.operand().is_none_or(|operand| !operand.kind().is_id_use())
-            || !id.opcode().is_ext_inst()
-            || debug_op(id) != Some(ShaderDebug::DebugSource)
-    });
-    let (Some(source), Some(line), Some(column)) = (operands.next(), operands.next(), operands.next()) else {
-        return Ok(());
-    };
-    cx.state.extended.sources.check(source, &[(read(line), read(column))])
+/// Checks the Source, Line and Column of a declaration.
+pub(super) fn check_position<'m>(cx: &Context<'m>, [source, line, column]: [IdRef<'m>; 3]) -> Check {
+    let (Some(line), Some(column)) = (read(line), read(column)) else { return Ok(()) };
+    cx.state.extended.sources.check(source, &[(line, column)])
 }
 
-#[inline]
-pub(super) fn check_range<'m>(cx: &Context<'m>, inst: shader_debug::DebugLine<'m>) -> Check {
-    let (first, last) = (read(inst.line_start()), read(inst.line_end()));
-    let (from, to) = (read(inst.column_start()), read(inst.column_end()));
-    ensure!(first.1 > 0, RANGE, first.0, "DebugLine starts at line 0, but lines count from 1"; .help("use `DebugNoLine`"));
-    ensure!(
-        (first.1, from.1) <= (last.1, to.1),
-        RANGE,
-        *inst,
-        "DebugLine ends at {}:{}, before it starts at {}:{}",
-        last.1,
-        to.1,
-        first.1,
-        from.1
-    );
-    cx.state.extended.sources.check(inst.source(), &[(first, from), (last, to)])
+/// The lines and columns of a `DebugLine`.
+pub(super) struct Range<'m> {
+    start: (Number<'m>, Number<'m>),
+    end: (Number<'m>, Number<'m>),
+}
+
+impl<'m> Range<'m> {
+    /// The range, unless an operand is not a number.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn of(inst: shader_debug::DebugLine<'m>) -> Option<Self> {
+        let (line, column) = (read(inst.line_start())?, read(inst.column_start())?);
+        let (end_line, end_column) = (inst.line_end(), inst.column_end());
+        let end_line = if end_line == line.0 { (end_line, line.1) } else { read(end_line)? };
+        let end_column = if end_column == column.0 { (end_column, column.1) } else { read(end_column)? };
+        Some(Self { start: (line, column), end: (end_line, end_column) })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn check(self, cx: &Context<'m>, inst: shader_debug::DebugLine<'m>) -> Check {
+        let Self { start: ((place, first), (_, from)), end: ((_, last), (_, to)) } = self;
+        ensure!(first > 0, RANGE, place, "DebugLine starts at line 0, but lines count from 1"; .help("use `DebugNoLine`"));
+        ensure!(
+            (first, from) <= (last, to),
+            RANGE,
+            *inst,
+            "DebugLine ends at {last}:{to}, before it starts at {first}:{from}"
+        );
+        cx.state.extended.sources.check(inst.source(), &[self.start, self.end])
+    }
 }
 
 #[cfg(test)]

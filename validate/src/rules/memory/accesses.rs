@@ -173,7 +173,7 @@ fn stored_type<'m>(cx: &Context<'m>, pointer: IdRef<'m>, object: IdRef<'m>) -> C
 
 /// Arrays must be of one declaration, except in the last member of a structure.
 fn layout_conflict<'m>(cx: &Context<'m>, a: Type<'m>, b: Type<'m>) -> Option<(Type<'m>, Type<'m>)> {
-    let (mut compared, mut pending) = (cx.state.memory.compared.borrow_mut(), vec![(a, b, false)]);
+    let (mut compared, mut pending) = (cx.state.memory.memos().compared.borrow_mut(), vec![(a, b, false)]);
     while let Some((a, b, in_last)) = pending.pop() {
         if a == b || !compared.insert((a.id(), b.id(), in_last)) {
             continue;

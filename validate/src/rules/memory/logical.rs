@@ -1,6 +1,6 @@
 //! What logical pointers may do, with and without variable pointers.
 
-use super::{find_part, is_block_array, pointers, users_of, values_of};
+use super::{find_part, is_block_array, pointers, users_of};
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::{AccessChain, Found, Reach, Tracer, data_type, is_logical};
 
@@ -117,7 +117,7 @@ pub(super) fn advice(pointer: Type<'_>) -> &'static str {
 pub(super) fn forbidden_pointer_in<'m>(cx: &Context<'m>, ty: Type<'m>) -> Option<Type<'m>> {
     let is_forbidden =
         |part: Type<'_>| is_logical(part) && !part.storage_class().is_some_and(|class| may_vary(cx, class));
-    find_part(&cx.state.memory.forbidden_pointers, ty, is_forbidden)
+    find_part(&cx.state.memory.memos().forbidden_pointers, ty, is_forbidden)
 }
 
 /// The storage class of a pointer that `inst` reads or writes through.
@@ -155,17 +155,31 @@ pub(super) fn values<'m>(cx: &Context<'m>, ty: Type<'m>, class: StorageClass) ->
     if !is_logical(ty) || cx.options.relaxes_logical_pointers() {
         return Ok(());
     }
-    let mut state = cx.state.memory.variable_pointers.borrow_mut();
-    let mut variable_pointers = may_vary(cx, class).then(|| state.get_or_insert_with(VariablePointers::new));
+    let (pointers, may_vary) = (ty.as_id().uses().filter_map(Operand::typed_result), may_vary(cx, class));
+    let mut variable_pointers = may_vary.then(|| cx.state.memory.memos().variable_pointers.borrow_mut());
     let mut check = |inst| {
-        result_and_uses(cx, inst, variable_pointers.is_some())?;
+        result_and_uses(cx, inst, may_vary)?;
         variable_pointers
             .as_mut()
             .filter(|_| inst.opcode() != Op::Function)
             .map_or(Ok(()), |rules| rules.check(cx, inst))
     };
     // The errors among one type's values mostly have one cause, so the first stands for all.
-    values_of(ty).try_for_each(|inst| check(inst).or_else(|error| unless_faulty(cx, inst, error)))
+    let mut suspects = pointers.filter(|&pointer| may_vary || !is_plain(pointer)).filter_map(IdRef::def);
+    suspects.try_for_each(|inst| check(inst).or_else(|error| unless_faulty(cx, inst, error)))
+}
+
+/// Whether the pointer has one of the frequent origins, and only the frequent uses, that are always allowed.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn is_plain(pointer: IdRef<'_>) -> bool {
+    let is_plain_use = |used: Operand<'_>| {
+        matches!(
+            used.opcode(),
+            Op::Load | Op::Store | Op::AccessChain | Op::FunctionCall | Op::ExtInst | Op::Name | Op::EntryPoint
+        ) || used.opcode() == Op::Decorate
+    };
+    matches!(pointer.opcode(), Op::Variable | Op::AccessChain | Op::FunctionParameter)
+        && pointer.uses().all(is_plain_use)
 }
 
 #[cold]
@@ -175,7 +189,7 @@ fn unless_faulty<'m>(cx: &Context<'m>, inst: InstRef<'m>, error: Box<crate::Diag
     if call_is_faulty || cx.is_faulty(inst.id()) || cx.is_faulty(user.id()) { Ok(()) } else { Err(error) }
 }
 
-#[inline]
+#[inline(never)]
 fn result_and_uses<'m>(cx: &Context<'m>, inst: InstRef<'m>, may_vary: bool) -> Check {
     let pointer = cx.module.id(inst.id());
     match as_result(inst.opcode()) {
@@ -183,7 +197,8 @@ fn result_and_uses<'m>(cx: &Context<'m>, inst: InstRef<'m>, may_vary: bool) -> C
         Allowed::IfVariable => ensure!(
             may_vary,
             ORIGIN, inst, "{} cannot give {}, since that would be a variable pointer", inst.title(), inst.ty();
-            .help(advice(inst.ty())).related(pointer.users().find(|user| !user.is_global()), "used here")
+            .help(advice(inst.ty())).related(first_return(inst), "returned here")
+            .related(pointer.users().find(|user| !user.is_global()), "used here")
         ),
         Allowed::Never => ensure!(
             is_exempt(inst.opcode()),
@@ -193,9 +208,6 @@ fn result_and_uses<'m>(cx: &Context<'m>, inst: InstRef<'m>, may_vary: bool) -> C
     }
     for used in pointer.uses().filter(|_| inst.opcode() != Op::Function) {
         let user = used.inst();
-        if matches!(user.opcode(), Op::Load | Op::Store | Op::AccessChain) {
-            continue;
-        }
         match as_operand(user.opcode()) {
             Allowed::Always => {}
             Allowed::IfVariable => ensure!(
@@ -212,6 +224,12 @@ fn result_and_uses<'m>(cx: &Context<'m>, inst: InstRef<'m>, may_vary: bool) -> C
     Ok(())
 }
 
+/// Where a function first returns a value, if `inst` starts a function.
+fn first_return(inst: InstRef<'_>) -> Option<InstRef<'_>> {
+    let function = inst.function().filter(|_| inst.opcode() == Op::Function)?;
+    function.blocks().map(BlockRef::last).find(|last| last.opcode() == Op::ReturnValue)
+}
+
 /// What lies behind each pointer, across calls and through the variables that hold pointers.
 pub(super) struct VariablePointers<'m> {
     causes: Tracer<'m>,
@@ -220,14 +238,15 @@ pub(super) struct VariablePointers<'m> {
 }
 
 impl<'m> VariablePointers<'m> {
-    fn new() -> Box<Self> {
-        Box::new(Self {
+    pub fn new() -> Self {
+        Self {
             causes: Tracer::new(Reach::Module, |pointer| as_result(pointer.opcode()) == Allowed::IfVariable),
             matrix_chains: Tracer::new(Reach::Module, enters_matrix),
             variables: Tracer::new(Reach::Module, |pointer| pointer.opcode().is_variable()),
-        })
+        }
     }
 
+    #[inline(never)]
     fn check(&mut self, cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         const CAUSE: &str = "this makes it a variable pointer";
         let pointer = cx.module.id(inst.id());

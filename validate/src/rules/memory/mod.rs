@@ -43,34 +43,53 @@ pub(super) const FAMILIES: &[Family] = &[
 pub(super) struct State<'m> {
     local_variables: Cell<u32>,
     global_variables: Cell<u32>,
-    roots: RefCell<Option<Tracer<'m>>>,
-    copied_variables: RefCell<Option<Tracer<'m>>>,
-    chain_bases: RefCell<Option<Tracer<'m>>>,
     /// The 8-bit and 16-bit types that a shader declares without the capabilities for their general use.
     storage_only: Cell<Contents>,
+    memos: OnceCell<Box<Memos<'m>>>,
+}
+
+/// What few modules need, and so is made on demand.
+struct Memos<'m> {
+    roots: RefCell<Tracer<'m>>,
+    copied_variables: RefCell<Tracer<'m>>,
+    chain_bases: RefCell<Tracer<'m>>,
+    variable_pointers: RefCell<logical::VariablePointers<'m>>,
     small_types: OnceCell<small_types::Reached>,
-    variable_pointers: RefCell<Option<Box<logical::VariablePointers<'m>>>>,
     forbidden_pointers: Parts<'m>,
     specialized_vectors: Parts<'m>,
-    /// The pairs of structures whose layouts have been compared.
+    /// The pairs of structures whose layouts have been compared, and whether they are in a last member.
     compared: RefCell<foldhash::HashSet<(Id, Id, bool)>>,
 }
 
 impl<'m> State<'m> {
+    fn memos(&self) -> &Memos<'m> {
+        let is_no_chain = |pointer: IdRef<'m>| pointer.def().and_then(AccessChain::of).is_none();
+        self.memos.get_or_init(|| {
+            Box::new(Memos {
+                roots: Tracer::new(Reach::Roots, is_root).into(),
+                copied_variables: Tracer::new(Reach::SameAddress, |pointer| pointer.opcode().is_variable()).into(),
+                chain_bases: Tracer::new(Reach::Roots, is_no_chain).into(),
+                variable_pointers: logical::VariablePointers::new().into(),
+                small_types: OnceCell::new(),
+                forbidden_pointers: Parts::default(),
+                specialized_vectors: Parts::default(),
+                compared: RefCell::default(),
+            })
+        })
+    }
+
     fn roots(&self, pointer: IdRef<'m>) -> Found<'m> {
-        self.roots.borrow_mut().get_or_insert_with(|| Tracer::new(Reach::Roots, is_root)).find(pointer)
+        self.memos().roots.borrow_mut().find(pointer)
     }
 
     /// What `pointer` is computed from, access chains left out.
     fn chain_bases(&self, pointer: IdRef<'m>) -> Found<'m> {
-        let new = || Tracer::new(Reach::Roots, |pointer| pointer.def().and_then(AccessChain::of).is_none());
-        self.chain_bases.borrow_mut().get_or_insert_with(new).find(pointer)
+        self.memos().chain_bases.borrow_mut().find(pointer)
     }
 
     /// The variables whose own address `pointer` may hold.
     fn copied_variables(&self, pointer: IdRef<'m>) -> Found<'m> {
-        let new = || Tracer::new(Reach::SameAddress, |pointer| pointer.opcode().is_variable());
-        self.copied_variables.borrow_mut().get_or_insert_with(new).find(pointer)
+        self.memos().copied_variables.borrow_mut().find(pointer)
     }
 }
 

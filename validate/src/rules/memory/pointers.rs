@@ -24,8 +24,13 @@ pub(super) const FAMILY: Family = Family {
     ..Family::EMPTY
 };
 
-/// These rules hold for any opcode, so they find their instructions through the pointer types.
+/// These rules hold for any opcode, so they find their instructions through the pointer types. None is about kernels
+/// with physical addressing.
 fn by_type(cx: &Context<'_>) {
+    let is_physical = matches!(cx.module.addressing_model(), AddressingModel::Physical32 | AddressingModel::Physical64);
+    if is_physical && !cx.vulkan && !cx.has(Capability::Shader) {
+        return;
+    }
     let globals = cx.module.section(Section::Globals);
     for inst in globals.filter(|inst| matches!(inst.opcode(), Op::TypePointer | Op::TypeUntypedPointerKHR)) {
         let (ty, class) = (cx.module.id(inst.id()).as_type(), view::TypePointer(inst).storage_class());

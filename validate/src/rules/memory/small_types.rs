@@ -65,7 +65,7 @@ pub(super) fn any(cx: &Context<'_>) -> bool {
 fn lacking(cx: &Context<'_>, ty: Type<'_>) -> impl Iterator<Item = Capability> {
     let state = &cx.state.memory;
     let reached = (any(cx) && ty.contains(Contents::POINTER))
-        .then(|| state.small_types.get_or_init(|| reached(cx)).get(&ty.id()).copied());
+        .then(|| state.memos().small_types.get_or_init(|| reached(cx)).get(&ty.id()).copied());
     let (reached, storage_only) = (reached.flatten().unwrap_or_default(), state.storage_only.get());
     let held = GENERAL.into_iter().filter(move |&(small, _)| ty.contains(small) || reached.intersects(small));
     held.filter(move |&(small, _)| storage_only.intersects(small)).map(|(_, capability)| capability)

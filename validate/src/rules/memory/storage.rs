@@ -63,6 +63,7 @@ pub(super) fn limit_stages<'m>(cx: &Context<'m>, ty: Type<'m>, class: StorageCla
     }
 }
 
+#[inline]
 pub(super) fn environment(cx: &Context<'_>, ty: Type<'_>, class: StorageClass) -> Check {
     let is_foreign = matches!(
         class,

@@ -340,7 +340,7 @@ impl<'m> Variable<'m> {
         let is_specialized = |part: Type<'_>| part.is_vector() && part.count() == 0;
         if ty.contains(Contents::ID_VECTOR)
             && (is_buffer || is_block(ty))
-            && let Some(vector) = super::find_part(&cx.state.memory.specialized_vectors, ty, is_specialized)
+            && let Some(vector) = super::find_part(&cx.state.memory.memos().specialized_vectors, ty, is_specialized)
         {
             fail!(
                 LONG_VECTOR, inst, "{id} has an explicit layout, so the length of {vector} cannot be a specialization constant";

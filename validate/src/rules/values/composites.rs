@@ -17,9 +17,6 @@ const MAX_INDEXES: usize = 255;
 const UNDEFINED: u32 = u32::MAX;
 
 const VECTOR: Want = Want::custom("a vector", |ty, _| ty.is_vector());
-const SAME_COMPONENTS: Want = Want::custom("a vector with the result's component type", |ty, inst| {
-    ty.is_vector() && ty.element() == inst.ty().element()
-});
 const VECTOR_OF_RESULT: Want =
     Want::custom("a vector of the result type", |ty, inst| ty.is_vector() && ty.element() == inst.ty());
 const NOT_VOID: Want = Want::custom("a type that has values", |ty, _| !ty.is_void());
@@ -31,7 +28,7 @@ pub(super) const FAMILY: Family = Family {
         check_inline(TYPES);
         VectorExtractDynamic: (VECTOR_OF_RESULT, INT) -> Want::scalar(Class::ANY_COMPONENT);
         VectorInsertDynamic: (RESULT, RESULT_PART, INT) -> VECTOR;
-        VectorShuffle: (SAME_COMPONENTS, SAME_COMPONENTS) -> VECTOR => shuffle;
+        VectorShuffle => shuffle;
         CompositeConstruct => construct;
         CompositeConstructReplicateEXT => replicate;
         CompositeExtract => extract;
@@ -43,9 +40,20 @@ pub(super) const FAMILY: Family = Family {
     ..Family::EMPTY
 };
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn shuffle(_: &Context<'_>, shuffle: view::VectorShuffle<'_>) -> Check {
     let (ty, components) = (shuffle.ty(), shuffle.components());
+    let (first, second) = (shuffle.vector_1().ty(), shuffle.vector_2().ty());
+    let fits = |source: Type<'_>| source.is_vector() && source.element() == ty.element();
+    must_be!(ty.is_vector(), TYPES, shuffle.result_type(), "a vector");
+    must_be!(first == ty || fits(first), TYPES, shuffle.vector_1(), "a vector of {}, like the result", ty.element());
+    must_be!(
+        second == first || fits(second),
+        TYPES,
+        shuffle.vector_2(),
+        "a vector of {}, like the result",
+        ty.element()
+    );
     ensure!(
         may_equal(fixed_count(ty), Some(components.len() as u64)),
         SHUFFLE,
@@ -54,7 +62,6 @@ fn shuffle(_: &Context<'_>, shuffle: view::VectorShuffle<'_>) -> Check {
         components.len(),
         ty.count()
     );
-    let (first, second) = (shuffle.vector_1().ty(), shuffle.vector_2().ty());
     let Some(total) = fixed_count(first).zip(fixed_count(second)).map(|(a, b)| a + b) else { return Ok(()) };
     if let Some(at) = components.iter().position(|&component| u64::from(component) >= total && component != UNDEFINED) {
         fail!(
