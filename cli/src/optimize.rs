@@ -129,7 +129,7 @@ fn add_pass_flags(command: Command) -> Command {
                 .value_name("ID:VALUE ...")
                 .help("Set the defaults of specialization constants"),
         )
-        .args(LACKING.iter().map(|&name| optional(name).hide(true)))
+        .args(LACKING.iter().map(|&name| optional(name).require_equals(false).hide(true)))
 }
 
 impl clap::Args for Passes {

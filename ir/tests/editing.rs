@@ -132,7 +132,10 @@ fn edit(module: &mut Module, random: &mut fastrand::Rng) -> Option<Result<(), Fa
         9 if module.block(other).predecessors().next().is_none() => module.delete_blocks(&[other]),
         10 => module.move_block(other, Some(block)),
         11 if module.functions().count() < 3 => module.clone_function(function).map(drop),
-        11 => Ok(module.remove_function(function)),
+        11 => {
+            module.remove_function(function);
+            Ok(())
+        }
         12 => arithmetic
             .map(|_| module.insert(At::Global, Op::Decorate, &[value.0, Decoration::NoContraction.0]))?
             .map(drop),

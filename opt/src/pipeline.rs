@@ -1,9 +1,10 @@
 //! Sequences of passes.
 
 use crate::passes::*;
+use crate::rewrite::handles;
 use crate::{Context, Error, Pass, Result};
-use spirea_ir::Module;
-use spirea_ir::spec::Capability;
+use spirea_ir::spec::{Capability, Section};
+use spirea_ir::{Id, Module, view};
 use spirea_validate::{Limits, Options, validate};
 use std::time::{Duration, Instant};
 
@@ -112,6 +113,7 @@ impl Pipeline {
         module.refuse_opaque_words()?;
         // No pass comes near using up the other half.
         let mut any = module.header().bound > u32::MAX / 2 && module.compact_ids()?;
+        any |= spell_out_large_groups(module)?;
         let mut cx = Context::default();
         for pass in &self.passes {
             let start = Instant::now();
@@ -137,4 +139,23 @@ impl Pipeline {
         }
         Ok(any)
     }
+}
+
+/// Decorates the targets of large groups one by one. Removing a target rewrites the instruction that lists it, which
+/// for thousands of them would take quadratic time.
+fn spell_out_large_groups(module: &mut Module) -> Result {
+    const MANY: usize = 64;
+    let is_large = |applied: &view::GroupDecorate<'_>| {
+        applied.targets().len() > MANY && applied.decoration_group().decorations().nth(MANY).is_none()
+    };
+    let large = module.section(Section::Annotations).filter_map(|inst| inst.cast()).filter(is_large);
+    let large = handles(large.map(|applied| *applied));
+    for &inst in &large {
+        let applied = view::GroupDecorate(module.inst(inst));
+        let (group, targets): (Id, Vec<Id>) =
+            (applied.decoration_group().id(), applied.targets().map(Id::from).collect());
+        module.remove(inst);
+        targets.into_iter().try_for_each(|target| module.copy_decorations(group, target, |_| true))?;
+    }
+    Ok(!large.is_empty())
 }

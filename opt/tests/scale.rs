@@ -13,9 +13,10 @@ fn repeat(count: usize, item: impl Fn(usize) -> String) -> String {
 
 /// Optimizes `%main`, whose code can use the integer `%x`, and the functions after it.
 fn optimized(declarations: &str, main: &str, functions: &str) -> Module {
+    let (annotations, declarations) = declarations.split_once("; types").unwrap_or(("", declarations));
     let text = format!(
         r#"OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450 %file = OpString "a"
-        OpDecorate %main LinkageAttributes "main" Export
+        OpDecorate %main LinkageAttributes "main" Export {annotations}
         %void = OpTypeVoid %bool = OpTypeBool %int = OpTypeInt 32 1 %unary = OpTypeFunction %int %int
         %zero = OpConstant %int 0 %one = OpConstant %int 1 %many = OpConstant %int 1000
         %local = OpTypePointer Function %int %output = OpTypePointer Output %int %out = OpVariable %output Output
@@ -152,4 +153,14 @@ fn a_variable_whose_type_doubles_at_each_level() {
         %all = OpLoad %s60 %v OpStore %v %all %r = OpLoad %int %p OpReturnValue %r"
     );
     assert!(optimized(&declarations, &main, "").len() < 2_000);
+}
+
+#[test]
+fn a_decoration_group_with_many_targets() {
+    let targets = repeat(MANY, |n| format!(" %r{n}"));
+    let group = format!("OpDecorate %g RelaxedPrecision %g = OpDecorationGroup OpGroupDecorate %g {targets} ; types");
+    let products = repeat(MANY, |n| format!("%r{n} = OpIMul %int %x %x\n"));
+    let module = optimized(&group, &(products + "OpReturnValue %r7"), "");
+    let kept = module.instructions().filter(|inst| inst.opcode() == Op::IMul);
+    assert_eq!(kept.map(|inst| module.id(inst.id()).decorations().count()).collect::<Vec<_>>(), [1]);
 }

@@ -60,10 +60,11 @@ impl Module {
             twins.insert(new.handle, old.handle);
         }
         self.functions = functions;
-        self.blocks.values_mut().for_each(|block| block.function = twins[block.function]);
+        let twin = |function| twins.get(function).copied().unwrap_or(function);
+        self.blocks.values_mut().for_each(|block| block.function = twin(block.function));
         for inst in self.insts.values_mut() {
             if let Parent::Function(function) = &mut inst.parent {
-                *function = twins[*function];
+                *function = twin(*function);
             }
         }
     }

@@ -109,12 +109,12 @@ fn plan_bypass(empty: BlockRef<'_>) -> Option<(Block, Block, bool)> {
         return None;
     }
     let other = from.successors().find(|&other| other != empty).filter(|&other| other != target)?;
-    let is_exit = is_declared(target) && target.continue_target().is_none();
+    let is_exit = || is_declared(target) && target.continue_target().is_none();
     let drops_merge = match from.merge_target() {
         None if rewrite::is_structured(empty.module()) => return None,
         None => false,
         Some(merge) if merge == target.id() => false,
-        Some(merge) if merge == other.id() && is_exit && only(other.predecessors()).is_some() => true,
+        Some(merge) if merge == other.id() && is_exit() && only(other.predecessors()).is_some() => true,
         Some(_) => return None,
     };
     Some((from.handle(), target.handle(), drops_merge))

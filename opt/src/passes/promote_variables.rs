@@ -17,7 +17,7 @@ const MAX_PATH: usize = 16;
 /// The most inputs of a phi, which its word count limits.
 const MAX_PHI_INPUTS: usize = 32_000;
 /// The phi inputs that may be planned for each access and each block of a function.
-const PHI_BUDGET: usize = 256;
+const PHI_BUDGET: usize = 32;
 
 /// Replaces the loads and stores of local variables by values and phis, also where constants select a part.
 #[derive(Clone, Copy, Debug)]

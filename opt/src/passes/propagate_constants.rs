@@ -114,7 +114,8 @@ impl<'m> Solver<'_, 'm> {
         let user = operand.inst();
         match user.block() {
             Some(block) if user.opcode() == Op::Phi => {
-                if self.edges.contains(&(Id(user.word(operand.position() + 1)), block.id().id())) {
+                let parent = Id(user.word(operand.position() + 1));
+                if self.edges.contains(&(parent, block.id().id())) {
                     self.meet(user, None);
                 }
             }

@@ -114,12 +114,18 @@ fn plan(
     let leaves_if = branch.true_label() == block(repeated.merge).id();
     let is_inside =
         |inst: InstRef<'_>| inst.block().and_then(|at| cfg.node(at)).is_some_and(|at| structure.contains(repeated, at));
-    let trips = count_trips(effects, block(header), block(latch).id(), (branch.condition(), leaves_if), is_inside)?;
     let mut nodes: Vec<_> = structure.blocks(repeated).take(MAX_UNROLLED).collect();
     nodes.sort_unstable();
     let size = nodes.iter().flat_map(|&node| block(node).instructions()).take(MAX_UNROLLED + 1).count();
-    *budget =
-        budget.checked_sub(Some(size * trips.max(1)).filter(|&total| total <= MAX_UNROLLED && nodes[0] == header)?)?;
+    let most = (MAX_UNROLLED.min(*budget) / size).min(MAX_TRIPS);
+    if most == 0 || nodes[0] != header {
+        return None;
+    }
+    // Counting trips is charged too, or many long loops would take long to turn down.
+    let allowed = (0..=most).inspect(|_| *budget = budget.saturating_sub(1));
+    let trips =
+        count_trips(effects, block(header), block(latch).id(), (branch.condition(), leaves_if), is_inside, allowed)?;
+    *budget = budget.saturating_sub(size * trips);
     let stay = if leaves_if { branch.false_label() } else { branch.true_label() }.id();
     let blocks = nodes.into_iter().map(|node| flow.block(node)).collect();
     Some(Plan { blocks, test: flow.block(test), stay, latch: flow.block(latch), trips })
@@ -132,13 +138,14 @@ fn phi_inputs<'m>(phi: view::Phi<'m>, latch: IdRef<'m>) -> Option<(IdRef<'m>, Id
     from(false).zip(from(true))
 }
 
-/// Runs what the condition depends on, and counts how often the loop goes on.
+/// Runs what the condition depends on, and counts how often the loop goes on, if that is one of `allowed`.
 fn count_trips<'m>(
     effects: &Effects,
     header: BlockRef<'m>,
     latch: IdRef<'m>,
     (condition, leaves_if): (IdRef<'m>, bool),
     is_inside: impl Fn(InstRef<'m>) -> bool,
+    allowed: impl Iterator<Item = usize>,
 ) -> Option<usize> {
     let (mut slice, mut pending) = (Vec::new(), vec![condition]);
     while let Some(id) = pending.pop() {
@@ -155,7 +162,7 @@ fn count_trips<'m>(
     let known = |values: &[Option<Numbers>], id: IdRef<'_>| {
         slice.iter().position(|def| def.id() == id.id()).map_or_else(|| Numbers::of(id), |at| values[at])
     };
-    for trips in 0..=MAX_TRIPS {
+    for trips in allowed {
         // Users come before what they use, unless something is shared.
         while let Some((at, value)) = (0..slice.len())
             .rev()

@@ -30,7 +30,7 @@ fn is_internal(variable: view::Variable<'_>) -> bool {
         && !variable.ty().pointee().without_arrays().as_id().has_decoration(Decoration::Block)
 }
 
-/// The stores to a variable, if nothing else is done with it.
+/// The stores to a variable, if nothing reads it.
 fn only_stores<'m>(variable: IdRef<'m>, effects: &Effects) -> Option<Vec<InstRef<'m>>> {
     let (mut stores, mut pointers) = (Vec::new(), vec![variable]);
     while let Some(pointer) = pointers.pop() {
@@ -38,6 +38,8 @@ fn only_stores<'m>(variable: IdRef<'m>, effects: &Effects) -> Option<Vec<InstRef
             let user = at.inst();
             match user.opcode() {
                 Op::Store if at.position() == 0 && !effects.may_be_volatile(user) => stores.push(user),
+                // It writes too, but all invocations of its scope take part, so it stays.
+                Op::CooperativeMatrixStoreKHR if at.position() == 0 => {}
                 opcode if is_chain(opcode) => pointers.extend(user.result()),
                 _ => return None,
             }

@@ -25,11 +25,12 @@ const CALL_COST: usize = 4;
 /// Inlines calls, except those of recursive functions and of functions marked `DontInline`, and removes the
 /// functions that are no longer called.
 ///
-/// A function with one call is always inlined. The copies of the others may add 50,000 instructions and eight times
+/// A function with one call is inlined unless it is exported. The copies of the others may add 50,000 instructions and eight times
 /// the module's size, up to 500,000 in all.
 #[derive(Clone, Copy, Debug)]
 pub struct Inline {
     /// The most instructions that the copies of one function may add, unless it is marked `Inline`.
+    /// With any limit, those of an exported function may add none.
     pub max_growth: usize,
 }
 
@@ -99,10 +100,13 @@ pass!(Inline = "inline", |self, module, cx| {
 impl Inline {
     /// The instructions that inlining every call of the function adds, if it has any and that is acceptable.
     fn growth(self, function: FunctionRef<'_>, size: usize) -> Option<usize> {
-        let copies = function.calls().count().checked_sub(1)?;
+        // An exported function stays besides its copies, and its callers are mostly thin kernel wrappers.
+        let is_exported = function.id().has_decoration(Decoration::LinkageAttributes);
+        let copies = function.calls().count().checked_sub(1)? + usize::from(is_exported);
+        let allowed = if is_exported && self.max_growth != usize::MAX { 0 } else { self.max_growth };
         let growth = copies.saturating_mul(size.saturating_sub(CALL_COST + function.parameters().count()));
         let is_asked = view::Function(function.first()).function_control().contains(FunctionControl::Inline);
-        (growth <= self.max_growth || is_asked).then_some(growth)
+        (growth <= allowed || is_asked).then_some(growth)
     }
 }
 

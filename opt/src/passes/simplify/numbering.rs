@@ -5,15 +5,14 @@ use crate::effects::Traits;
 use foldhash::fast::FixedState;
 use spirea_ir::analysis::NodeIndex;
 use spirea_ir::spec::Op;
-use spirea_ir::{Id, Inst, InstRef};
+use spirea_ir::{Id, InstRef};
 use std::hash::{BuildHasher, Hasher};
 
 #[derive(Clone, Copy)]
 struct Entry {
-    inst: Inst,
+    id: Id,
     node: NodeIndex,
-    traits: Traits,
-    moment: Option<u32>,
+    moment: u32,
 }
 
 /// The latest instruction for each hash. The walk is over the dominator tree, so one that does not dominate the
@@ -60,22 +59,28 @@ impl Numbering {
             None => inst.input_words().iter().for_each(|&word| hasher.write_u32(word)),
         }
 
-        let own = Entry { inst: inst.handle(), node, traits, moment };
+        let own = Entry { id: inst.id(), node, moment: moment.unwrap_or(0) };
         let entry = self.table.entry(hasher.finish() as u32).or_insert(own);
+        if entry.id == own.id {
+            return None;
+        }
         let is_available =
             if moment.is_some() { entry.node == node } else { flow.dominators.dominates(entry.node, node) };
-        let earlier = inst.module().get(entry.inst).filter(|&earlier| {
-            is_available
-                && earlier != inst
-                && (entry.traits, entry.moment) == (traits, moment)
-                && (earlier.opcode(), earlier.word(0)) == (inst.opcode(), inst.word(0))
-                && (earlier.input_words() == inst.input_words()
-                    || swapped.is_some_and(|words| words == earlier.input_words()))
-        });
-        if earlier.is_none() {
-            *entry = own;
+        let earlier = inst.module().id(entry.id);
+        let is_equal = |earlier: InstRef<'_>| {
+            let inputs = earlier.input_words();
+            (earlier.opcode(), earlier.word(0)) == (inst.opcode(), inst.word(0))
+                && (inputs == inst.input_words() || swapped.is_some_and(|words| words == inputs))
+        };
+        if is_available
+            && entry.moment == own.moment
+            && earlier.def().is_some_and(is_equal)
+            && Traits::of(earlier) == Some(traits)
+        {
+            return Some(entry.id);
         }
-        earlier.map(InstRef::id)
+        *entry = own;
+        None
     }
 }
 
