@@ -3,8 +3,8 @@
 use crate::passes::*;
 use crate::rewrite::handles;
 use crate::{Context, Error, Pass, Result};
-use spirea_ir::spec::{Capability, Section};
-use spirea_ir::{Id, Module, view};
+use spirea_ir::spec::{Capability, Op, Section};
+use spirea_ir::{Id, InstRef, Module, Operand, view};
 use spirea_validate::{Limits, Options, validate};
 use std::time::{Duration, Instant};
 
@@ -99,15 +99,15 @@ impl Pipeline {
     /// Runs the passes on a valid module, and says whether they changed anything.
     ///
     /// A module with function variants or long composites (`SPV_INTEL_function_variants`,
-    /// `SPV_INTEL_long_composites`) is left as it is: there, one instruction changes what another means.
+    /// `SPV_INTEL_long_composites`) is left as it is: there, one instruction changes what another means. So is
+    /// one with a decoration whose operand is defined inside a function.
     pub fn run(&self, module: &mut Module) -> Result {
         self.run_observed(module, |_| {})
     }
 
     /// As [`Pipeline::run`], calling `observer` after each pass.
     pub fn run_observed(&self, module: &mut Module, mut observer: impl FnMut(Step<'_>)) -> Result {
-        let foreign = [Capability::SpecConditionalINTEL, Capability::LongCompositesINTEL];
-        if self.is_empty() || foreign.into_iter().any(|capability| module.has_capability(capability)) {
+        if self.is_empty() || is_entangled(module) {
             return Ok(false);
         }
         module.refuse_opaque_words()?;
@@ -139,6 +139,16 @@ impl Pipeline {
         }
         Ok(any)
     }
+}
+
+/// Whether the module ties instructions together in a way that the passes do not follow.
+fn is_entangled(module: &Module) -> bool {
+    let is_local = |operand: Operand<'_>| {
+        let is_extra_id = operand.is_parameter() && operand.kind().is_id_use();
+        is_extra_id && operand.id().def().is_some_and(|def| !def.is_global() && def.opcode() != Op::Function)
+    };
+    [Capability::SpecConditionalINTEL, Capability::LongCompositesINTEL].into_iter().any(|it| module.has_capability(it))
+        || module.section(Section::Annotations).flat_map(InstRef::operands).any(is_local)
 }
 
 /// Decorates the targets of large groups one by one. Removing a target rewrites the instruction that lists it, which

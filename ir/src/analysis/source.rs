@@ -6,6 +6,9 @@ use crate::spec::{Op, ShaderDebug};
 use crate::view::{self, shader_debug};
 use crate::{IdRef, Inst, InstRef, Text};
 
+/// Continuations can repeat one string, so a small module can describe a huge file.
+const MAX_FILE_BYTES: usize = 16 << 20;
+
 /// What a marker states. Each kind holds until the next marker of the same kind.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Marker {
@@ -86,13 +89,13 @@ impl<'m> SourceLine<'m> {
         Some(Self { marker, file, line, column })
     }
 
-    /// The whole file, if the module embeds it.
+    /// The whole file, if the module embeds it and it is at most 16 MiB.
     pub fn file_text(self) -> Option<String> {
         let file = match self.marker.cast::<view::Line>() {
             Some(at) => at.file(),
             None => shader_debug::DebugLine(self.marker).source().cast::<shader_debug::DebugSource>()?.file(),
         };
-        let bytes = file.users().find_map(embedded_text)?;
+        let bytes = file.users().find_map(first_text).and_then(joined_text)?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 
@@ -163,13 +166,18 @@ fn string(id: IdRef<'_>) -> Option<Text<'_>> {
     id.cast::<view::String>().map(view::String::string)
 }
 
-/// The text that an `OpSource` or a `DebugSource` holds, with its continuations.
-fn embedded_text(source: InstRef<'_>) -> Option<Vec<u8>> {
+/// An `OpSource` or a `DebugSource` that holds text, with that text.
+fn first_text(source: InstRef<'_>) -> Option<(InstRef<'_>, Text<'_>)> {
     let first = match source.cast::<view::Source>() {
         Some(source) => source.source()?,
         None if source.debug_op()? == ShaderDebug::DebugSource => string(shader_debug::DebugSource(source).text()?)?,
         None => return None,
     };
+    (!first.is_empty()).then_some((source, first))
+}
+
+/// The text with its continuations.
+fn joined_text((source, first): (InstRef<'_>, Text<'_>)) -> Option<Vec<u8>> {
     let rest = std::iter::successors(source.next(), |inst| inst.next()).map_while(|inst| {
         match inst.cast::<view::SourceContinued>() {
             Some(more) => Some(more.continued_source()),
@@ -177,8 +185,13 @@ fn embedded_text(source: InstRef<'_>) -> Option<Vec<u8>> {
         }
     });
     let mut bytes = first.bytes().into_owned();
-    rest.for_each(|text| bytes.extend_from_slice(&text.bytes()));
-    Some(bytes).filter(|bytes| !bytes.is_empty())
+    for text in rest {
+        bytes.extend_from_slice(&text.bytes());
+        if bytes.len() > MAX_FILE_BYTES {
+            return None;
+        }
+    }
+    Some(bytes)
 }
 
 /// The number and the quoted file name of a `#line` directive.

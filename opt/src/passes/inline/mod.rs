@@ -9,7 +9,7 @@ mod expand;
 use super::dead_globals::remove_if_unused;
 use super::merge_returns::{has_single_exit, is_return, merge_returns};
 use crate::pass::is_optimizable;
-use crate::rewrite::is_plain_variable;
+use crate::rewrite::{is_plain_variable, real_uses};
 use slotmap::SecondaryMap;
 use spirea_ir::analysis::CallGraph;
 use spirea_ir::spec::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
@@ -137,9 +137,14 @@ fn is_inlinable(function: FunctionRef<'_>) -> bool {
             })
     };
     let parameters = function.parameters().filter_map(|parameter| parameter.result());
-    let is_foreign = |opcode| matches!(opcode, Op::VariableLengthArrayINTEL | Op::UntypedVariableKHR);
+    let is_foreign = |opcode| {
+        matches!(opcode, Op::VariableLengthArrayINTEL | Op::UntypedVariableLengthArrayINTEL | Op::UntypedVariableKHR)
+    };
+    // A void call leaves nothing to stand for its result.
+    let is_referred_to = |call: view::FunctionCall<'_>| call.result().is_some_and(|id| real_uses(id).next().is_some());
     is_optimizable(function)
         && !view::Function(function.first()).function_control().contains(FunctionControl::DontInline)
+        && !(function.return_type().is_void() && function.calls().any(is_referred_to))
         && parameters.chain([function.id()]).all(is_harmless)
         && !function.instructions().any(|inst| is_foreign(inst.opcode()))
 }
