@@ -256,6 +256,30 @@ fn long_chains_of_values_constants_and_pointers() {
 }
 
 #[test]
+fn one_long_list_of_decorations_or_modes_for_many_targets() {
+    let variables = repeat(DEEP, "%x# = OpVariable %shared Workgroup");
+    let group =
+        repeat(DEEP, "OpDecorate %g Restrict") + "%g = OpDecorationGroup OpGroupDecorate %g " + &repeat(DEEP, "%x#");
+    let entries = repeat(DEEP, "OpEntryPoint GLCompute %main \"m#\" %sink");
+    let modes = entries + &repeat(DEEP, "OpExecutionMode %main LocalSize 1 1 1") + "OpExecutionMode";
+    let text = shader(&variables, "", "");
+    for text in [text.replace("%void =", &(group + "%void =")), text.replace("OpExecutionMode", &modes)] {
+        assert_says(exercise(parse(&text), &Options::default()), "256");
+    }
+}
+
+#[test]
+fn a_source_text_far_longer_than_its_module() {
+    let continued = repeat(DEEP, "%more# = OpExtInst %void %debug DebugSourceContinued %text");
+    let globals = format!("%source = OpExtInst %void %debug DebugSource %file %text {continued}");
+    let body = "%line = OpExtInst %void %debug DebugLine %source %one %one %zero %zero OpStore %sink %sink";
+    let strings = format!("%file = OpString \"a\" %text = OpString \"{}\" %void =", "x".repeat(250_000));
+    let import = "%debug = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\" OpMemoryModel";
+    let text = shader(&globals, body, "").replace("%void =", &strings).replace("OpMemoryModel", import);
+    assert_says(exercise(parse(&text), &Options::default()), "memory/store-type");
+}
+
+#[test]
 fn a_variable_read_after_many_blocks() {
     let diamonds = repeat(
         DEEP / 2,

@@ -1,36 +1,74 @@
 //! Reading and writing the files that the command line names. `-` is standard input or output.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use spirea::io::binary::MAX_BYTES;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
+use std::ops::Deref;
 use std::path::Path;
 
 /// These name files that the caller holds open, and would not see replaced.
 const OPEN_DESCRIPTORS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
 
+/// How much more room is made at a time for an input of unknown size.
+const PIPE_WORDS: usize = 1 << 14;
+
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let bounded = || -> Result<Vec<u8>> {
-        let (input, size): (Box<dyn Read>, u64) = if is_standard(path) {
-            (Box::new(io::stdin()), 0)
-        } else {
-            let file = File::open(path)?;
-            let size = file.metadata()?.len();
-            (Box::new(file), size)
-        };
-        let mut bytes = Vec::new();
-        if size <= MAX_BYTES as u64 {
-            bytes.try_reserve_exact(size as usize)?;
-            input.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+/// A file's bytes. They are held as words, so that a binary becomes a module without being copied.
+pub struct Contents {
+    words: Vec<u32>,
+    length: usize,
+}
+
+impl Contents {
+    /// The words, if the file is a binary and ends where a word does.
+    pub fn into_binary(mut self) -> Result<Vec<u32>, Self> {
+        if !spirea::io::is_binary(&self) || !self.length.is_multiple_of(4) {
+            return Err(self);
         }
-        ensure!(size.max(bytes.len() as u64) <= MAX_BYTES as u64, "it is above the limit of {} MiB", MAX_BYTES >> 20);
-        Ok(bytes)
-    };
-    bounded().with_context(|| format!("cannot read {}", path.display()))
+        self.words.truncate(self.length / 4);
+        Ok(self.words)
+    }
+}
+
+impl Deref for Contents {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.length]
+    }
+}
+
+pub fn read(path: &Path) -> Result<Contents> {
+    let from_file = |file: File| read_all(&file, file.metadata()?.len());
+    let outcome = if is_standard(path) { read_all(io::stdin(), 0) } else { File::open(path).and_then(from_file) };
+    outcome.with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// `size` is what the input is expected to hold.
+fn read_all(mut input: impl Read, size: u64) -> io::Result<Contents> {
+    let too_large = || io::Error::other(format!("it is above the limit of {} MiB", MAX_BYTES >> 20));
+    if size > MAX_BYTES as u64 {
+        return Err(too_large());
+    }
+    let mut words = bytemuck::try_zeroed_vec(size as usize / 4 + 1).map_err(|()| ErrorKind::OutOfMemory)?;
+    let mut length = 0;
+    while length <= MAX_BYTES {
+        if length == 4 * words.len() {
+            words.try_reserve(PIPE_WORDS)?;
+            words.resize(words.len() + PIPE_WORDS, 0);
+        }
+        match input.read(&mut bytemuck::cast_slice_mut(&mut words)[length..]) {
+            Ok(0) => return Ok(Contents { words, length }),
+            Ok(count) => length += count,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Err(too_large())
 }
 
 /// Writes all of `bytes` or, for a regular file, nothing: it is replaced only once its successor is complete.

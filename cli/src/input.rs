@@ -16,7 +16,13 @@ pub enum Loaded {
 
 impl Loaded {
     pub fn from(path: &Path, options: &AssembleOptions) -> Self {
-        match files::read(path).map(|bytes| spirea::load(&bytes, options)) {
+        let load = |contents: files::Contents| match contents.into_binary() {
+            Ok(words) => {
+                spirea::io::read_vec(words).map(|module| Document { module, source: None }).map_err(spirea::Error::Read)
+            }
+            Err(other) => spirea::load(&other, options),
+        };
+        match files::read(path).map(load) {
             Ok(Ok(document)) => Self::Module(Box::new(document)),
             Ok(Err(error)) => Self::Malformed(error),
             Err(error) => Self::Unreadable(error),

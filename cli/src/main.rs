@@ -2,6 +2,7 @@
 
 mod assemble;
 mod cfg;
+mod completions;
 mod disassemble;
 mod explain;
 mod files;
@@ -11,28 +12,38 @@ mod inspect;
 mod optimize;
 mod val;
 
-use clap::{CommandFactory, Parser};
+use clap::{ArgMatches, Args, Command, FromArgMatches};
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::process::ExitCode;
 
-/// Validate, assemble, disassemble, optimize and inspect SPIR-V
-#[derive(Parser)]
-#[command(name = "spirea", version, propagate_version = true, args_override_self = true)]
-enum Command {
-    Val(val::Arguments),
-    As(assemble::Arguments),
-    Dis(disassemble::Arguments),
-    Opt(optimize::Arguments),
-    Inspect(inspect::Arguments),
-    Cfg(cfg::Arguments),
-    Explain(explain::Arguments),
-    /// Print a shell's completion script
-    Completions {
-        shell: clap_complete::Shell,
-    },
+struct Subcommand {
+    name: &'static str,
+    define: fn(Command) -> Command,
+    run: fn(&ArgMatches) -> anyhow::Result<Status>,
 }
+
+macro_rules! subcommands {
+    ($($name:literal => $module:ident,)*) => {
+        &[$(Subcommand {
+            name: $name,
+            define: $module::Arguments::augment_args,
+            run: |matches| $module::run(&$module::Arguments::from_arg_matches(matches)?),
+        }),*]
+    };
+}
+
+const SUBCOMMANDS: &[Subcommand] = subcommands! {
+    "val" => val,
+    "as" => assemble,
+    "dis" => disassemble,
+    "opt" => optimize,
+    "inspect" => inspect,
+    "cfg" => cfg,
+    "explain" => explain,
+    "completions" => completions,
+};
 
 /// The exit status. Of several, the highest wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,15 +56,13 @@ enum Status {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse_from(arguments()) {
-        Command::Val(arguments) => val::run(&arguments),
-        Command::As(arguments) => assemble::run(&arguments),
-        Command::Dis(arguments) => disassemble::run(&arguments),
-        Command::Opt(arguments) => optimize::run(&arguments),
-        Command::Inspect(arguments) => inspect::run(&arguments),
-        Command::Cfg(arguments) => cfg::run(&arguments),
-        Command::Explain(arguments) => explain::run(&arguments),
-        Command::Completions { shell } => completions(shell),
+    let arguments = arguments();
+    // Defining every subcommand's flags takes longer than validating a small module.
+    let called = SUBCOMMANDS.iter().find(|known| arguments.get(1).is_some_and(|name| name == known.name));
+    let matches = command(called.map_or(SUBCOMMANDS, std::slice::from_ref)).get_matches_from(arguments);
+    let outcome = match (called, matches.subcommand()) {
+        (Some(called), Some((_, matches))) => (called.run)(matches),
+        _ => Err(anyhow::anyhow!("the subcommand must come first")),
     };
     let status = outcome.unwrap_or_else(|error| match error.downcast_ref::<std::io::Error>() {
         // Output that is written as it is made ends here when its reader leaves.
@@ -76,8 +85,13 @@ fn arguments() -> Vec<OsString> {
     arguments
 }
 
-fn completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Command::command(), "spirea", &mut script);
-    files::write(Path::new("-"), &script).map(|()| Status::Success)
+fn command(subcommands: &[Subcommand]) -> Command {
+    Command::new("spirea")
+        .about("Validate, assemble, disassemble, optimize and inspect SPIR-V")
+        .version(env!("CARGO_PKG_VERSION"))
+        .propagate_version(true)
+        .args_override_self(true)
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommands(subcommands.iter().map(|subcommand| (subcommand.define)(Command::new(subcommand.name))))
 }

@@ -61,13 +61,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let pool = (jobs.len() > 1 && threads != 1)
         .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build())
         .transpose()?;
-    let progress = ProgressBar::with_draw_target(Some(jobs.len() as u64), ProgressDrawTarget::hidden());
+    let progress =
+        (jobs.len() > 1).then(|| ProgressBar::with_draw_target(Some(jobs.len() as u64), ProgressDrawTarget::hidden()));
     let check = |job: &Job| {
         let outcome = check(job, arguments);
-        progress.inc(1);
-        if progress.is_hidden() && progress.elapsed() > PROGRESS_AFTER && jobs.len() > 1 {
-            progress.set_draw_target(ProgressDrawTarget::stderr());
-        }
+        progress.iter().for_each(advance);
         outcome
     };
 
@@ -78,26 +76,34 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             None => batch.iter().map(check).collect(),
         };
         let text: String = outcomes.iter().map(|outcome| outcome.text.as_str()).collect();
-        print(arguments.format, &text, &progress)?;
+        let print = || print(arguments.format, &text);
+        progress.as_ref().map_or_else(print, |progress| progress.suspend(print))?;
         statuses.extend(outcomes.iter().map(|outcome| outcome.status));
         records.extend(outcomes.into_iter().filter_map(|outcome| outcome.record));
     }
-    progress.finish_and_clear();
+    progress.iter().for_each(ProgressBar::finish_and_clear);
+    let is_one_file = matches!((&arguments.paths[..], &jobs[..]), ([given], [(found, _)]) if given == found);
     match arguments.format {
-        Format::Sarif => print(Format::Sarif, &format!("{:#}\n", sarif::log(&records)), &progress)?,
-        Format::Human if arguments.paths.len() > 1 || arguments.paths[0].is_dir() => {
-            print(Format::Human, &summary(&statuses), &progress)?
-        }
-        _ => {}
+        Format::Sarif => print(Format::Sarif, &format!("{:#}\n", sarif::log(&records)))?,
+        Format::Human if !is_one_file => print(Format::Human, &summary(&statuses))?,
+        Format::Human | Format::Json => {}
     }
     Ok(statuses.into_iter().max().unwrap_or(Status::Success))
 }
 
-fn print(format: Format, text: &str, progress: &ProgressBar) -> Result<()> {
-    progress.suspend(|| match format {
+/// The bar appears only once the run has proved long.
+fn advance(progress: &ProgressBar) {
+    progress.inc(1);
+    if progress.is_hidden() && progress.elapsed() > PROGRESS_AFTER {
+        progress.set_draw_target(ProgressDrawTarget::stderr());
+    }
+}
+
+fn print(format: Format, text: &str) -> Result<()> {
+    match format {
         Format::Human => files::complain(text),
         Format::Json | Format::Sarif => files::write(Path::new("-"), text.as_bytes()),
-    })
+    }
 }
 
 fn expand(path: &Path) -> Vec<Job> {

@@ -128,6 +128,12 @@ fn a_dash_is_standard_input_or_output() {
 }
 
 #[test]
+fn a_long_input_comes_through_a_pipe() {
+    let words = binary(&changed(SHADER, "OpReturn\n", &("OpNop\n".repeat(40_000) + "OpReturn\n")));
+    assert!(Folder::new().pipe("opt -o -", &words).exits(0).out == words);
+}
+
+#[test]
 fn either_byte_order_is_a_binary() {
     let folder = Folder::new();
     let swapped: Vec<u8> = binary(SHADER).chunks(4).flat_map(|word| word.iter().rev().copied()).collect();

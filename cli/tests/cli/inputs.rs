@@ -33,7 +33,7 @@ fn what_is_newer_than_the_grammar_is_called_so() {
     let folder = Folder::new();
     let mut later_version = binary(SHADER);
     later_version[5] = 9;
-    folder.pipe("val", &later_version).exits(1).complains("1.0 to 1.6");
+    folder.pipe("val", &later_version).exits(1).complains("1.9").complains("newer than");
 
     let later_opcode = binary(&changed(SHADER, "OpReturn\n", "OpUnknown(65000, 1)\nOpReturn\n"));
     for command in ["val", "dis"] {

@@ -33,7 +33,7 @@ fn in_diagnostics() {
     let in_source = "%file = OpString \"\x1b]0;\u{9b}\"\nOpSource GLSL 450 %file \"\x07\u{9b}x\"\nOpName %main";
     let text = changed(&named(&broken()), "OpName %main", in_source).replace("%new =", "OpLine %file 1 1\n%new =");
     folder.write("named.spv", binary(&text));
-    folder.write("named.spvasm", changed(&text, "%at %factor", "%at %factor ; \x1b]0;\x07\u{9b}"));
+    folder.write("named.spvasm", changed(&text, "%at %factor", "%at %factor ; \x1b]0;\x07\u{9b}<b>"));
     folder.write("typo.spvasm", "OpCapability \x1b]0;\x07\u{9b}<b>");
     for arguments in [["val", "named.spv"], ["val", "named.spvasm"], ["val", "typo.spvasm"], ["as", "typo.spvasm"]] {
         assert_inert(&on_a_terminal(&folder, &arguments).exits(1).err);

@@ -45,6 +45,17 @@ pub fn read_words(words: &[u32]) -> Result<Module, ReadError> {
     lift(header, body.into_owned())
 }
 
+/// [`read_words`], where the module keeps the words instead of a copy.
+pub fn read_vec(mut words: Vec<u32>) -> Result<Module, ReadError> {
+    match split_header(&words)? {
+        (header, Cow::Owned(swapped)) => lift(header, swapped),
+        (header, Cow::Borrowed(_)) => {
+            words.drain(..HEADER_WORDS);
+            lift(header, words)
+        }
+    }
+}
+
 /// Lifts the words that follow a header. They are in the host's byte order.
 pub fn lift(header: Header, body: Vec<u32>) -> Result<Module, ReadError> {
     let length = body.len();
