@@ -5,8 +5,9 @@ use super::shader::{Id, Shader, Shape, emit};
 pub const SHAPES: &[Shape] = &[
     Shape::new("call-chain", 5_000, |s, size, value| call_levels(s, size, value, 1)),
     Shape::new("doubling-calls", 4_000, |s, size, value| call_levels(s, size, value, 2)),
-    Shape::new("many-calls", 15_000, many_calls),
+    Shape::new("many-calls", 40_000, many_calls),
     Shape::new("entry-points", 90, entry_points),
+    Shape::new("private-variables", 4_000, private_variables),
     Shape::new("bindings", 4_000, bindings),
 ];
 
@@ -62,6 +63,22 @@ fn entry_points(s: &mut Shader, size: u32, value: Id) -> Id {
         );
     }
     value
+}
+
+/// A chain of calls in which each function reads and writes a variable of its own.
+fn private_variables(s: &mut Shader, size: u32, value: Id) -> Id {
+    let pointer = s.global("OpTypePointer Private %uint");
+    let top = (0..size).fold(leaf(s), |callee, _| {
+        let variable = s.global(format!("OpVariable {pointer} Private"));
+        emit!(s.interface, "{variable}");
+        s.function(|s, parameter| {
+            emit!(s.code, "OpStore {variable} {parameter}");
+            let result = call(s, callee, parameter);
+            let sum = s.add_loaded(result, variable);
+            s.square(sum)
+        })
+    });
+    call(s, top, value)
 }
 
 /// One entry point that lists and reads many buffers.

@@ -5,12 +5,16 @@ use super::shader::{Id, Shader, Shape, emit};
 pub const SHAPES: &[Shape] = &[
     Shape::new("straight", 20_000, straight),
     Shape::new("loads-and-stores", 10_000, loads_and_stores),
+    Shape::new("block-chain", 10_000, block_chain),
     Shape::new("ifs", 4_000, ifs),
     Shape::new("ifs-with-variables", 3_000, ifs_with_variables),
+    Shape::new("decided-ifs", 3_000, decided_ifs),
     Shape::new("loops", 2_000, loops),
     Shape::new("counted-loops", 2_000, counted_loops),
     Shape::new("nested-ifs", 100, nested_ifs).times(40),
     Shape::new("nested-loops", 100, nested_loops).times(20),
+    Shape::new("nested-variables", 100, nested_variables).times(15),
+    Shape::new("rotating-variables", 8_000, rotating_variables),
     Shape::new("switch", 1_000, switch).times(10),
     Shape::new("fall-through", 1_000, fall_through).times(10),
     Shape::new("wide-phis", 1_000, wide_phis).times(5),
@@ -32,6 +36,14 @@ fn loads_and_stores(s: &mut Shader, size: u32, value: Id) -> Id {
         let sum = s.add_loaded(value, element);
         emit!(s.code, "OpStore {element} {sum}");
         sum
+    })
+}
+
+/// Blocks that merge into one.
+fn block_chain(s: &mut Shader, size: u32, value: Id) -> Id {
+    (0..size).fold(value, |value, _| {
+        s.block();
+        effect(s, value)
     })
 }
 
@@ -94,6 +106,17 @@ fn ifs_with_variables(s: &mut Shader, size: u32, mut value: Id) -> Id {
         });
     }
     variables.iter().fold(value, |value, variable| s.add_loaded(value, variable))
+}
+
+/// Each condition is constant once the `if` before it is gone.
+fn decided_ifs(s: &mut Shader, size: u32, mut value: Id) -> Id {
+    let mut known = s.square("%c1");
+    for _ in 0..size {
+        known = selection(s, known, |s| s.value(format!("OpISub %uint %c3 {known}")));
+        let sum = s.value(format!("OpIAdd %uint {value} {known}"));
+        value = effect(s, sum);
+    }
+    value
 }
 
 fn nested_ifs(s: &mut Shader, size: u32, mut value: Id) -> Id {
@@ -173,6 +196,33 @@ fn nested_loops(s: &mut Shader, size: u32, mut value: Id) -> Id {
         open.push(inner);
     }
     open.into_iter().rfold(value, |value, inner| inner.close(s, value))
+}
+
+/// Each level of loops assigns a variable of its own. In SSA form, each would need a phi at all levels around it.
+fn nested_variables(s: &mut Shader, size: u32, mut value: Id) -> Id {
+    let mut open = Vec::new();
+    for _ in 0..size {
+        let (inner, variable) = (OpenLoop::new(s, value, "%seed", "None"), s.local("%local_uint"));
+        value = s.add_loaded(inner.carried, variable);
+        emit!(s.code, "OpStore {variable} {value}");
+        open.push(inner);
+    }
+    open.into_iter().rfold(value, |value, inner| inner.close(s, value))
+}
+
+/// A loop that moves each variable into the next, so that an unknown value takes one trip for each to spread.
+fn rotating_variables(s: &mut Shader, size: u32, value: Id) -> Id {
+    let variables: Vec<_> = (0..=size).map(|_| s.local("%local_uint")).collect();
+    variables.iter().for_each(|variable| emit!(s.code, "OpStore {variable} %c0"));
+    let open = OpenLoop::new(s, value, "%seed", "None");
+    for pair in variables.windows(2) {
+        let loaded = s.value(format!("OpLoad %uint {}", pair[1]));
+        let square = s.square(loaded);
+        emit!(s.code, "OpStore {} {square}", pair[0]);
+    }
+    emit!(s.code, "OpStore {} {}", variables[size as usize], open.carried);
+    let result = open.close(s, value);
+    s.add_loaded(result, variables[0])
 }
 
 /// Starts a switch, and gives its cases and its merge block, which is also its default.

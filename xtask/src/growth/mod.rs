@@ -59,9 +59,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     fs::create_dir_all(folder)?;
 
     let empty = save(&runner, &folder.join("empty"), &Shader::new().finish(None))?;
-    let [start_up] = runner.measure(Tool::Val, [&empty])?.context("cannot validate an empty shader")?;
-    println!("Start-up takes {:.1} ms and {:.1} MB.", start_up.milliseconds, start_up.megabytes);
-    println!("A cell has the growth of CPU time / of peak memory, and the milliseconds at the larger size.\n");
+    println!("A cell has the growth of CPU time / of peak memory, and the milliseconds at the larger size.");
+    println!("What a command takes on an empty shader is left out.\n");
     let titles: String = arguments.only.iter().map(|tool| format!(" `{}` |", tool.title())).collect();
     println!("| Shape | Larger size | MB |{titles}\n|---|---:|---:|{}", "---|".repeat(arguments.only.len()));
 
@@ -74,8 +73,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let copies = if shape.copies > 1 { format!("{} x ", shape.copies) } else { String::new() };
         let mut row = format!("| {} | {copies}{} | {:.1} |", shape.name, size * STEP, bytes / 1e6);
         for &tool in &arguments.only {
-            let usages = runner.measure(tool, [&inputs[0], &inputs[1]])?;
-            let (cell, mut holds) = usages.map_or(("failed or hit a limit".to_owned(), false), compare);
+            let usages = runner.measure(tool, [&empty, &inputs[0], &inputs[1]])?;
+            let compared = usages.map(|[start_up, small, large]| compare([small, large].map(|it| it.beyond(start_up))));
+            let (cell, mut holds) = compared.unwrap_or(("failed or hit a limit".to_owned(), false));
             let mut note = String::new();
             if tool == Tool::Opt && usages.is_some() {
                 let optimized = runs::optimized(&inputs[1]);

@@ -10,6 +10,7 @@ pub const SHAPES: &[Shape] = &[
     Shape::new("pointer-offsets", 10_000, pointer_offsets),
     Shape::new("pointer-selects", 6_000, pointer_selects),
     Shape::new("pointer-phis", 3_000, pointer_phis),
+    Shape::new("pointer-roots", 3_000, pointer_roots),
 ];
 
 /// Loads of physical pointers, through a type that points to itself.
@@ -83,6 +84,19 @@ fn pointer_selects(s: &mut Shader, size: u32, value: Id) -> Id {
     chain(s, size, value, |s, pointer, value| {
         let (condition, other) = (s.test(value), element(s, value));
         s.value(format!("OpSelect %buffer_uint {condition} {pointer} {other}"))
+    })
+}
+
+/// Each step may switch to a buffer of its own, so the last pointer has many roots, with long paths from them.
+fn pointer_roots(s: &mut Shader, size: u32, value: Id) -> Id {
+    emit!(s.decorations, "OpDecorate %buffer_uint ArrayStride 4");
+    chain(s, size, value, |s, pointer, value| {
+        let block = s.global("OpTypeStruct %words");
+        emit!(s.decorations, "OpMemberDecorate {block} 0 Offset 0");
+        let (condition, buffer) = (s.test(value), s.buffer(block));
+        let other = s.value(format!("OpAccessChain %buffer_uint {buffer} %c0 %c0"));
+        let chosen = s.value(format!("OpSelect %buffer_uint {condition} {pointer} {other}"));
+        s.value(format!("OpPtrAccessChain %buffer_uint {chosen} {value}"))
     })
 }
 

@@ -45,6 +45,17 @@ pub struct Usage {
     pub megabytes: f64,
 }
 
+impl Usage {
+    /// What is used on top of `base`. Less than a tenth of that cannot be told from noise.
+    pub fn beyond(self, base: Self) -> Self {
+        let beyond = |total: f64, base: f64| (total - base).max(base / 10.0);
+        Self {
+            milliseconds: beyond(self.milliseconds, base.milliseconds),
+            megabytes: beyond(self.megabytes, base.megabytes),
+        }
+    }
+}
+
 /// What `as` makes a binary from.
 pub fn assembly(binary: &Path) -> PathBuf {
     binary.with_extension("spvasm")

@@ -7,6 +7,8 @@ pub const SHAPES: &[Shape] = &[
     Shape::new("specialization-chain", 15_000, specialization_chain),
     Shape::new("wide-struct", 1_000, wide_struct).times(8),
     Shape::new("wide-local", 1_000, wide_local).times(8),
+    Shape::new("insertions", 1_000, insertions).times(8),
+    Shape::new("array-copies", 6_000, array_copies),
     Shape::new("nested-structs", 25, nested_structs).times(600),
     Shape::new("nested-arrays", 20_000, nested_arrays),
     // Thirty levels are as many as 32-bit offsets allow.
@@ -84,6 +86,34 @@ fn wide_local(s: &mut Shader, size: u32, mut value: Id) -> Id {
         emit!(s.code, "OpStore {part} {value}\nOpCopyMemory {copy} {original}");
     }
     add_members(s, size, value, "%local_uint", copy)
+}
+
+/// A structure that is built one member at a time, and then taken apart.
+fn insertions(s: &mut Shader, size: u32, mut value: Id) -> Id {
+    let ty = struct_of_words(s, size);
+    let whole = (0..size).fold(s.global(format!("OpUndef {ty}")), |whole, member| {
+        value = s.square(value);
+        s.value(format!("OpCompositeInsert {ty} {value} {whole} {member}"))
+    });
+    (0..size).fold(value, |value, member| {
+        let part = s.value(format!("OpCompositeExtract %uint {whole} {member}"));
+        s.value(format!("OpIAdd %uint {value} {part}"))
+    })
+}
+
+/// An array that is copied from variable to variable, and indexed dynamically in each.
+fn array_copies(s: &mut Shader, size: u32, mut value: Id) -> Id {
+    let array = s.global("OpTypeArray %uint %c4");
+    let pointer = s.global(format!("OpTypePointer Function {array}"));
+    let mut whole = s.value(format!("OpCompositeConstruct {array} {value} %seed %c1 %c2"));
+    for _ in 0..size {
+        let variable = s.local(pointer);
+        emit!(s.code, "OpStore {variable} {whole}");
+        let element = s.value(format!("OpAccessChain %local_uint {variable} {value}"));
+        value = s.add_loaded(value, element);
+        whole = s.value(format!("OpLoad {array} {variable}"));
+    }
+    value
 }
 
 /// A buffer of structures, each of which holds the next `width` times. Its innermost word is read.
