@@ -1,13 +1,14 @@
 //! `spirea cfg`.
 
 use crate::flags::Assembly;
-use crate::{Status, files, input};
+use crate::{Status, files, input, inspect};
 use anyhow::{Result, ensure};
 use spirea::io::{DisassembleOptions, IdStyle, Printer};
 use spirea::ir::analysis::{Cfg, Edge, Edges};
 use spirea::ir::petgraph::visit::EdgeRef;
-use spirea::ir::{BlockRef, FunctionRef};
+use spirea::ir::{BlockRef, FunctionRef, Id};
 use spirea::view;
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::PathBuf;
 
@@ -55,8 +56,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             let lines = std::iter::once(block.to_string()).chain(shown.map(|inst| printer.instruction(inst).text));
             let label: String = lines.map(|line| escape(&line) + "\\l").collect();
             writeln!(dot, "    f{number}b{} [label=\"{label}\"];", node.index())?;
+            let cases = cases(block);
             for edge in cfg.graph().edges(node) {
-                let style = style(*edge.weight(), block, cfg.block(module, edge.target()));
+                let style = style(*edge.weight(), block, cfg.block(module, edge.target()), &cases);
                 writeln!(dot, "    f{number}b{} -> f{number}b{} [{style}];", node.index(), edge.target().index())?;
             }
         }
@@ -66,17 +68,33 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::Success)
 }
 
-fn style(edge: Edge, from: BlockRef<'_>, to: BlockRef<'_>) -> &'static str {
-    let last = from.last();
-    match (edge, last.cast::<view::BranchConditional>()) {
+/// For each target of the block's switch, the values that lead there.
+fn cases(block: BlockRef<'_>) -> HashMap<Id, Vec<String>> {
+    let mut cases = HashMap::<Id, Vec<String>>::new();
+    let Some(switch) = block.last().cast::<view::Switch>() else { return cases };
+    let ty = switch.selector().ty();
+    cases.entry(switch.default().id()).or_default().push("default".to_owned());
+    for (value, target) in switch.target() {
+        cases.entry(target.id()).or_default().push(inspect::value::scalar(ty, value).to_string());
+    }
+    cases
+}
+
+fn style(edge: Edge, from: BlockRef<'_>, to: BlockRef<'_>, cases: &HashMap<Id, Vec<String>>) -> String {
+    const MOST_CASES: usize = 8;
+    if let Some(values) = cases.get(&to.id().id()).filter(|_| !matches!(edge, Edge::Merge | Edge::Continue)) {
+        let more = if values.len() > MOST_CASES { ", ..." } else { "" };
+        return format!("label=\" {}{more}\"", escape(&values[..values.len().min(MOST_CASES)].join(", ")));
+    }
+    let style = match (edge, from.last().cast::<view::BranchConditional>()) {
         (Edge::Merge, _) => "style=dashed, color=blue, fontcolor=blue, label=\" merge\"",
         (Edge::Continue, _) => "style=dotted, color=darkgreen, fontcolor=darkgreen, label=\" continue\"",
         (_, Some(branch)) if branch.true_label() == branch.false_label() => "",
         (_, Some(branch)) if branch.true_label() == to.id() => "label=\" true\"",
         (_, Some(_)) => "label=\" false\"",
-        _ if last.cast::<view::Switch>().is_some_and(|switch| switch.default() == to.id()) => "label=\" default\"",
         _ => "",
-    }
+    };
+    style.to_owned()
 }
 
 /// Within quotes, DOT gives meaning to `"` and `\`, and Graphviz to character entities.

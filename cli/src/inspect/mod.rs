@@ -1,8 +1,11 @@
 //! `spirea inspect`.
 
 mod id;
+mod pointer;
+mod resources;
 mod summary;
 mod table;
+pub mod value;
 
 use crate::flags::Assembly;
 use crate::{Status, files, input};
@@ -39,8 +42,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let module = &document.module;
     let facts = match &arguments.id {
         Some(name) => {
-            let found = module.instructions().filter_map(|inst| inst.result()).find(|&id| input::is_called(id, name));
-            id::describe(found.with_context(|| format!("the module defines no id called {name:?}"))?)
+            let mut found =
+                module.instructions().filter_map(|inst| inst.result()).filter(|&id| input::is_called(id, name));
+            id::describe(found.next().with_context(|| format!("the module defines no id called {name:?}"))?, found)
         }
         None => summary::describe(module),
     };

@@ -1,135 +1,194 @@
 //! What an engine needs to know about a module.
 
-use super::id::{name, value};
+use super::id::{name, number};
+use super::resources::Resources;
+use super::value;
 use serde_json::{Value, json};
 use spirea::ir::analysis::CallGraph;
+use spirea::ir::analysis::evaluate::Evaluator;
 use spirea::ir::analysis::globals::GlobalUses;
-use spirea::ir::analysis::layout::{LayoutRules, Layouts, MatrixLayout};
+use spirea::ir::analysis::provenance::data_type;
 use spirea::ir::analysis::requirements::CapabilityUse;
-use spirea::ir::{EntryPoint, IdRef, InstRef, Type};
-use spirea::spec::{self, BuiltIn, Decoration, Dim, ExecutionMode, Op, Section, StorageClass};
+use spirea::ir::{DecorationRef, EntryPoint, Id, IdMap, IdRef, InstRef};
+use spirea::spec::{self, BuiltIn, Decoration, ExecutionMode, ExecutionModel, Section, StorageClass};
 use spirea::{Module, view};
+use std::collections::HashMap;
+
+const SIZE_MODES: [ExecutionMode; 2] = [ExecutionMode::LocalSize, ExecutionMode::LocalSizeId];
 
 pub fn describe(module: &Module) -> Value {
     let globals = || module.section(Section::Globals).filter_map(InstRef::result);
-    let variables = || globals().filter(|id| id.opcode().is_variable());
-    let stored_in = |class| variables().filter(move |id| id.ty().storage_class() == Some(class));
+    let is_bound = |id: IdRef<'_>| id.opcode().is_variable() && id.has_decoration(Decoration::Binding);
+    let is_pushed =
+        |id: IdRef<'_>| id.opcode().is_variable() && id.ty().storage_class() == Some(StorageClass::PushConstant);
+    let slot = |id: IdRef<'_>| [Decoration::DescriptorSet, Decoration::Binding].map(|kind| number(id, kind));
     let size_built_in =
         globals().find(|&id| id.is_constant() && number(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0));
-    let calls = CallGraph::new(module);
-    let resources = GlobalUses::filtered(module, &calls, |id| id.has_decoration(Decoration::Binding));
-    // Sizes come from the declared offsets and strides, which no set of rules changes.
-    let mut layouts = Layouts::new(LayoutRules::Scalar);
-    let mut size = |ty: Type<'_>| ty.is_struct().then(|| layouts.of(ty, MatrixLayout::default()).size);
+    let (constants, calls) = (Evaluator::with_defaults(module), CallGraph::new(module));
 
-    let entry_points = resources.by_entry_points().map(|(entry, used)| {
+    let (mut entry_points, mut stages) = (Vec::new(), IdMap::<Vec<ExecutionModel>>::default());
+    for (entry, mut used) in GlobalUses::filtered(module, &calls, |id| is_bound(id) || is_pushed(id)).by_entry_points()
+    {
+        for &id in &used {
+            if !stages[id].contains(&entry.model()) {
+                stages[id].push(entry.model());
+            }
+        }
+        used.retain(|&id| is_bound(module.id(id)));
+        used.sort_by_cached_key(|&id| slot(module.id(id)));
+        entry_points.push(entry_point(entry, &used, size_built_in, &constants));
+    }
+
+    let mut resources = Resources::new(&constants);
+    let mut bound: Vec<_> = globals().filter(|&id| is_bound(id)).collect();
+    bound.sort_by_cached_key(|&id| slot(id));
+    let bindings: Vec<_> = bound.into_iter().map(|id| resources.binding(id, &stages[id.id()])).collect();
+    let push_constants = globals().filter(|&id| is_pushed(id)).map(|id| resources.push_constant(id, &stages[id.id()]));
+
+    let mut specializable: Vec<_> = globals().filter_map(|id| Some((number(id, Decoration::SpecId)?, id))).collect();
+    specializable.sort_by_key(|&(spec_id, _)| spec_id);
+    let specialization = specializable.into_iter().map(|(spec_id, id)| {
         json!({
-            "name": entry.name().to_str(),
-            "stage": entry.model().to_string(),
-            "workgroup_size": workgroup_size(entry, size_built_in),
-            "binding_ids": used.iter().map(|id| id.0).collect::<Vec<_>>(),
+            "spec_id": spec_id,
+            "id": id.id().0,
+            "name": name(id),
+            "type": id.ty().to_string(),
+            "default": value::of(id, &constants),
         })
-    });
-    let bindings: Vec<_> = (variables().filter(|id| id.has_decoration(Decoration::Binding)))
-        .map(|id| {
-            json!({
-                "set": number(id, Decoration::DescriptorSet),
-                "binding": number(id, Decoration::Binding),
-                "id": id.id().0,
-                "name": name(id),
-                "kind": descriptor_kind(id),
-                "type": data_type(id).to_string(),
-                "size": size(data_type(id).without_arrays()),
-            })
-        })
-        .collect();
-    let push_constants = stored_in(StorageClass::PushConstant).map(
-        |id| json!({"id": id.id().0, "name": name(id), "type": data_type(id).to_string(), "size": size(data_type(id))}),
-    );
-    let specialization = globals().filter_map(|id| {
-        let spec_id = number(id, Decoration::SpecId)?;
-        Some(json!({"spec_id": spec_id, "id": id.id().0, "name": name(id), "type": id.ty().to_string(), "default": value(id)}))
     });
     let generator =
         spec::generator((module.header().generator >> 16) as u16).filter(|_| module.header().generator != 0);
-    json!({
+    let extensions =
+        module.section(Section::Extensions).filter_map(|inst| Some(inst.operands().last()?.text().to_str()));
+    let mut facts = json!({
         "version": module.version().to_string(),
         "generator": generator.map(|(vendor, tool)| format!("{vendor} {tool}").trim_end().to_owned()),
         "instructions": module.len(),
         "memory_model": format!("{} {}", module.addressing_model(), module.memory_model()),
-        "extensions": module.section(Section::Extensions).filter_map(|inst| Some(inst.operands().last()?.text().to_str())).collect::<Vec<_>>(),
-        "entry_points": entry_points.collect::<Vec<_>>(),
-        "bindings": bindings,
-        "push_constants": push_constants.collect::<Vec<_>>(),
-        "inputs": interface(module, StorageClass::Input),
-        "outputs": interface(module, StorageClass::Output),
-        "specialization_constants": specialization.collect::<Vec<_>>(),
-        "capabilities": capabilities(module),
+        "extensions": extensions.collect::<Vec<_>>(),
+    });
+    // Inside `json!`, each list would be copied.
+    facts["entry_points"] = entry_points.into();
+    facts["bindings"] = bindings.into();
+    facts["push_constants"] = push_constants.collect();
+    facts["inputs"] = interface(module, StorageClass::Input).into();
+    facts["outputs"] = interface(module, StorageClass::Output).into();
+    facts["specialization_constants"] = specialization.collect();
+    facts["capabilities"] = capabilities(module).into();
+    facts
+}
+
+fn entry_point(entry: EntryPoint<'_>, bound: &[Id], size_built_in: Option<IdRef<'_>>, constants: &Evaluator) -> Value {
+    let (size, size_ids) = workgroup_size(entry, size_built_in, constants);
+    let spec_ids: Vec<_> = size_ids.into_iter().map(|id| number(id, Decoration::SpecId)).collect();
+    let modes = entry.modes().map(view::ExecutionMode::mode).filter(|mode| !SIZE_MODES.contains(&mode.value));
+    let modes = modes.map(|mode| {
+        let parameters = mode
+            .parameters()
+            .map(|parameter| format!(" {}{}", if parameter.kind().is_id_use() { "%" } else { "" }, parameter.word()));
+        format!("{}{}", mode.value, parameters.collect::<String>())
+    });
+    let parameters = entry.function().into_iter().flat_map(|function| function.parameters());
+    json!({
+        "name": entry.name().to_str(),
+        "stage": entry.model().to_string(),
+        "workgroup_size": size,
+        "size_spec_ids": spec_ids.iter().any(Option::is_some).then_some(spec_ids),
+        "id": entry.id().id().0,
+        "modes": modes.collect::<Vec<_>>(),
+        "binding_ids": bound.iter().map(|id| id.0).collect::<Vec<_>>(),
+        "parameters": parameters.map(|parameter| parameter.ty().to_string()).collect::<Vec<_>>(),
     })
 }
 
-fn number(id: IdRef<'_>, decoration: Decoration) -> Option<u32> {
-    id.decoration(decoration).map(|found| found.value())
-}
-
-fn data_type(variable: IdRef<'_>) -> Type<'_> {
-    let untyped = variable.cast::<view::UntypedVariableKHR>().and_then(view::UntypedVariableKHR::data_type);
-    untyped.map_or(variable.ty().pointee(), IdRef::as_type)
-}
-
-/// The `WorkgroupSize` built-in overrides the execution modes. A specialization constant gives its default.
-fn workgroup_size(entry: EntryPoint<'_>, built_in: Option<IdRef<'_>>) -> Value {
-    let modes = [ExecutionMode::LocalSize, ExecutionMode::LocalSizeId];
-    let declared = entry.modes().map(view::ExecutionMode::mode).find(|mode| modes.contains(&mode.value));
-    let has_workgroups = declared.is_some() || entry.model() == spec::ExecutionModel::GLCompute;
+/// The size by default, and the constants that give it. The `WorkgroupSize` built-in overrides the execution modes.
+fn workgroup_size<'m>(
+    entry: EntryPoint<'m>,
+    built_in: Option<IdRef<'m>>,
+    constants: &Evaluator,
+) -> (Value, Vec<IdRef<'m>>) {
+    let declared = entry.modes().map(view::ExecutionMode::mode).find(|mode| SIZE_MODES.contains(&mode.value));
+    let has_workgroups = declared.is_some() || entry.model() == ExecutionModel::GLCompute;
     match (built_in.filter(|_| has_workgroups), declared) {
-        (Some(constant), _) => value(constant),
-        (None, Some(mode)) if mode.value == ExecutionMode::LocalSize => {
-            mode.parameters().map(|size| size.word()).collect()
+        (Some(constant), _) => {
+            let parts = constant.cast::<view::SpecConstantComposite>().into_iter().flat_map(|it| it.constituents());
+            (value::of(constant, constants), parts.take(3).collect())
         }
-        (None, Some(mode)) => mode.parameters().map(|size| value(size.id())).collect(),
-        (None, None) => Value::Null,
+        (None, Some(mode)) if mode.value == ExecutionMode::LocalSize => {
+            (mode.parameters().map(|size| size.word()).collect(), Vec::new())
+        }
+        (None, Some(mode)) => {
+            let sizes: Vec<_> = mode.parameters().map(|size| size.id()).collect();
+            (sizes.iter().map(|&size| value::of(size, constants)).collect(), sizes)
+        }
+        (None, None) => (Value::Null, Vec::new()),
     }
 }
 
-fn descriptor_kind(variable: IdRef<'_>) -> &'static str {
-    let ty = data_type(variable).without_arrays();
-    let image = ty.image().map(|image| (image.dim, image.sampled == 2));
-    match (variable.ty().storage_class(), ty.opcode(), image) {
-        (Some(StorageClass::StorageBuffer), ..) => "storage buffer",
-        (Some(StorageClass::Uniform), ..) if ty.as_id().has_decoration(Decoration::BufferBlock) => "storage buffer",
-        (Some(StorageClass::Uniform), ..) => "uniform buffer",
-        (_, _, Some((Dim::Buffer, true))) => "storage texel buffer",
-        (_, _, Some((Dim::Buffer, false))) => "uniform texel buffer",
-        (_, _, Some((Dim::SubpassData, _))) => "input attachment",
-        (_, Op::TypeSampledImage, _) => "combined image sampler",
-        (_, _, Some((_, true))) => "storage image",
-        (_, _, Some((_, false))) => "sampled image",
-        (_, Op::TypeSampler, _) => "sampler",
-        (_, Op::TypeAccelerationStructureKHR, _) => "acceleration structure",
-        (_, Op::TypeTensorARM, _) => "tensor",
-        _ => "other",
+/// What the decorations of a variable, or of its block's members, say of its place between two stages.
+#[derive(Clone, Default)]
+struct Placement {
+    location: Option<u32>,
+    built_ins: Vec<BuiltIn>,
+    qualifiers: Vec<Decoration>,
+}
+
+impl Placement {
+    /// Of several locations, the first counts.
+    fn with<'m>(mut self, decorations: impl Iterator<Item = DecorationRef<'m>>) -> Self {
+        use Decoration as D;
+        for found in decorations {
+            match found.kind {
+                D::Location => self.location = self.location.or(Some(found.value())),
+                D::BuiltIn => self.built_ins.push(BuiltIn(found.value())),
+                D::Flat
+                | D::NoPerspective
+                | D::Centroid
+                | D::Sample
+                | D::Patch
+                | D::Invariant
+                | D::PerPrimitiveEXT
+                | D::PerVertexKHR
+                    if !self.qualifiers.contains(&found.kind) =>
+                {
+                    self.qualifiers.push(found.kind);
+                }
+                _ => {}
+            }
+        }
+        self
     }
 }
 
+/// The variables of each entry point by location, and then its built-ins.
 fn interface(module: &Module, class: StorageClass) -> Vec<Value> {
-    let listed = module.entry_points().flat_map(|entry| entry.interface().map(move |id| (entry, id)));
-    let describe = |(entry, id): (EntryPoint<'_>, IdRef<'_>)| {
-        let decorations = id.decorations().chain(data_type(id).without_arrays().all_member_decorations());
-        let built_ins = decorations
-            .filter(|found| found.kind == Decoration::BuiltIn)
-            .map(|found| BuiltIn(found.value()).to_string());
-        json!({
-            "entry_point": entry.name().to_str(),
-            "location": number(id, Decoration::Location),
-            "component": number(id, Decoration::Component),
-            "id": id.id().0,
-            "name": name(id),
-            "type": data_type(id).to_string(),
-            "built_ins": built_ins.collect::<Vec<_>>(),
-        })
-    };
-    listed.filter(|(_, id)| id.ty().storage_class() == Some(class)).map(describe).collect()
+    let (mut rows, mut blocks) = (Vec::new(), HashMap::<Id, Placement>::new());
+    for entry in module.entry_points() {
+        let place = |id: IdRef<'_>| {
+            let members = || Placement::default().with(data_type(id).without_arrays().all_member_decorations());
+            let mut placement = blocks.entry(data_type(id).id()).or_insert_with(members).clone().with(id.decorations());
+            placement.location = number(id, Decoration::Location).or(placement.location);
+            (id.id(), placement, number(id, Decoration::Component))
+        };
+        let mut placed: Vec<_> =
+            entry.interface().filter(|id| id.ty().storage_class() == Some(class)).map(place).collect();
+        placed.sort_by_key(|(_, placement, component)| (placement.location.is_none(), placement.location, *component));
+        rows.extend(placed.into_iter().map(|(id, placement, component)| {
+            let id = module.id(id);
+            json!({
+                "entry_point": entry.name().to_str(),
+                "location": placement.location,
+                "component": component,
+                "index": number(id, Decoration::Index),
+                "id": id.id().0,
+                "name": name(id),
+                "type": data_type(id).to_string(),
+                "qualifiers": placement.qualifiers.iter().map(ToString::to_string).collect::<Vec<_>>(),
+                "built_ins": placement.built_ins.iter().map(ToString::to_string).collect::<Vec<_>>(),
+            })
+        }));
+    }
+    rows
 }
 
 fn capabilities(module: &Module) -> Vec<Value> {

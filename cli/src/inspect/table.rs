@@ -20,25 +20,34 @@ pub fn render(facts: &Value) -> Result<String> {
         let headings: Vec<_> = columns.iter().map(|column| column.replace('_', " ").to_uppercase()).collect();
         writeln!(out, "\n{name}:\n  {}", headings.join("\t"))?;
         for row in rows {
-            writeln!(out, "  {}", columns.iter().map(|&column| cell(&row[column])).collect::<Vec<_>>().join("\t"))?;
+            let mut cells: Vec<_> = columns.iter().map(|&column| cell(&row[column])).collect();
+            cells.iter_mut().rev().skip(1).for_each(shorten);
+            writeln!(out, "  {}", cells.join("\t"))?;
         }
     }
     let text = String::from_utf8(out.into_inner()?)?;
     Ok(text.lines().map(|line| line.trim_end().to_owned() + "\n").collect())
 }
 
-/// One long cell would pad every row of its column.
-const LONGEST_CELL: usize = 200;
+/// One long cell would pad every row of its column. Mangled names differ at both ends, so the middle goes.
+fn shorten(text: &mut String) {
+    const KEPT: usize = 30;
+    const GAP: &str = "...";
+    if text.len() > 2 * KEPT + GAP.len() {
+        text.replace_range(text.floor_char_boundary(KEPT)..text.ceil_char_boundary(text.len() - KEPT), GAP);
+    }
+}
 
 fn cell(value: &Value) -> String {
-    let mut text = match value {
+    let item = |item: &Value| match item {
+        Value::Array(_) => format!("[{}]", cell(item)),
+        Value::Null => "-".to_owned(),
+        _ => cell(item),
+    };
+    match value {
         Value::Null => String::new(),
         Value::String(text) => spirea::printable(text),
-        Value::Array(items) => return items.iter().map(cell).collect::<Vec<_>>().join(", "),
+        Value::Array(items) => items.iter().map(item).collect::<Vec<_>>().join(", "),
         other => other.to_string(),
-    };
-    if text.len() > LONGEST_CELL {
-        text.replace_range(text.floor_char_boundary(LONGEST_CELL).., "...");
     }
-    text
 }
