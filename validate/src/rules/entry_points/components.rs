@@ -1,6 +1,7 @@
 //! The `Component` decoration, wherever it stands.
 
 use super::variable::is_input_or_output;
+use crate::rules::decorations::Kinds;
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::data_type;
 
@@ -35,7 +36,8 @@ pub(super) fn components_of(ty: Type<'_>) -> u64 {
 
 pub(super) fn object<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let id = cx.module.id(inst.id());
-    let Some(decoration) = id.decoration(Decoration::Component) else { return Ok(()) };
+    let is_suspect = cx.kinds(id.id()).may_have(Kinds::of(Decoration::Component));
+    let Some(decoration) = is_suspect.then(|| id.decoration(Decoration::Component)).flatten() else { return Ok(()) };
     if let Some(storage) = inst.ty().storage_class().filter(|_| inst.opcode() != Op::FunctionParameter) {
         ensure!(
             is_input_or_output(storage),
