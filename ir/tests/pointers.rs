@@ -107,7 +107,7 @@ fn a_path_goes_through_chains_copies_and_casts() {
         (Step::Index(id("i").id()), Step::Offset(id("j").id()), Step::Reinterpret(id("bytes").id()));
     assert_eq!(path.steps, [Step::Member(1), i, j, Step::Member(0), read_as_pair, Step::Member(1)]);
 
-    let [origin] = &origins(id("cast"))[..] else { panic!("a cast has one origin") };
+    let [origin] = &origins(id("cast")).collect::<Vec<_>>()[..] else { panic!("a cast has one origin") };
     assert_eq!((origin.root, origin.kind), (id("far"), RootKind::Integer));
     assert_eq!(origin.steps, Some(vec![Step::Reinterpret(id("cast").id())]));
     assert!(is_logical(id("first").ty()) && !is_logical(id("far").ty()));
@@ -133,7 +133,7 @@ fn a_root_has_steps_only_if_all_ways_from_it_agree() {
         "",
     );
     let found: Vec<_> =
-        origins(named(&module, "any")).into_iter().map(|it| (it.root.spelling().unwrap(), it.kind, it.steps)).collect();
+        origins(named(&module, "any")).map(|it| (it.root.spelling().unwrap(), it.kind, it.steps)).collect();
     let expected = [
         ("first", RootKind::Variable, Some(vec![Step::Member(0)])),
         ("second", RootKind::Variable, None),
@@ -184,7 +184,7 @@ fn a_tracer_agrees_with_origins_on_graphs_with_cycles() {
         let mut tracer = Tracer::new(Reach::Roots, is_root);
         for number in 0..SIZE {
             let pointer = named(&module, &format!("p{number}"));
-            let (all, found) = (names(origins(pointer).iter().map(|it| it.root)), names(tracer.find(pointer).iter()));
+            let (all, found) = (names(origins(pointer).map(|it| it.root)), names(tracer.find(pointer).iter()));
             assert!(found.is_subset(&all) && found.len() == all.len().min(2), "{found:?} of {all:?} in\n{body}");
         }
     }
@@ -196,7 +196,7 @@ fn long_chains_need_no_deep_stack() {
     let links = (0..LENGTH).map(|number| format!("%p{} = OpPtrAccessChain %to_word %p{number} %i\n", number + 1));
     let module = module(&format!("%p0 = OpAccessChain %to_word %first %zero\n{}", links.collect::<String>()), "");
     let last = named(&module, &format!("p{LENGTH}"));
-    assert_eq!(origins(last)[0].steps.as_ref().map(Vec::len), Some(LENGTH + 1));
+    assert_eq!(origins(last).next().unwrap().steps.as_ref().map(Vec::len), Some(LENGTH + 1));
 
     let (mut tracer, root) = (Tracer::new(Reach::Roots, is_root), Found::One(named(&module, "first")));
     let chains = module.instructions().filter(|inst| inst.opcode() == last.opcode()).filter_map(|inst| inst.result());

@@ -16,7 +16,7 @@ pub fn path(pointer: IdRef<'_>) -> Option<String> {
 
 /// Each root with the way from it, and whether there are more roots.
 pub fn roots(pointer: IdRef<'_>) -> (Vec<Value>, bool) {
-    let mut origins = origins(pointer).into_iter();
+    let mut origins = origins(pointer);
     let rows = origins.by_ref().take(MOST_ROOTS).map(|origin| {
         let kind = match origin.kind {
             RootKind::Variable => "variable",

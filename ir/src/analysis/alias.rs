@@ -36,7 +36,7 @@ pub fn alias<'m>(a: IdRef<'m>, b: IdRef<'m>) -> Alias {
     if path_a.base == path_b.base {
         return compare_steps(path_a.base, &path_a.steps, &path_b.steps);
     }
-    let (from_a, from_b) = (origins(path_a.base), origins(path_b.base));
+    let [from_a, from_b] = [&path_a, &path_b].map(|path| origins(path.base).collect::<Vec<_>>());
     let apart = from_a.len().saturating_mul(from_b.len()) <= MOST_PAIRS
         && from_a.iter().all(|a| from_b.iter().all(|b| excludes(a, b) || excludes(b, a)));
     if apart { Alias::Cannot } else { Alias::May }

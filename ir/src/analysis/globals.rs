@@ -4,7 +4,7 @@ use super::{CallGraph, NodeIndex};
 use crate::spec::Section;
 use crate::{EntryPoint, FunctionRef, Id, IdRef, InstRef, Module};
 use std::cell::OnceCell;
-use std::ops::Range;
+use std::collections::BinaryHeap;
 
 /// How many functions one pass over the call graph answers for: each has a bit of a mask.
 const BATCH: usize = u64::BITS as usize;
@@ -28,18 +28,18 @@ pub struct GlobalUses<'m, 'c> {
     calls: &'c CallGraph,
     /// In the order of their declarations.
     globals: Vec<Global>,
-    users: Vec<NodeIndex>,
+    /// A function and the place in `globals` of one that it names, in order.
+    users: Vec<(usize, usize)>,
     /// A global and an earlier one that it refers to, by their places in `globals`, in order.
     references: Vec<(usize, usize)>,
-    components: OnceCell<Vec<Vec<NodeIndex>>>,
+    /// For each function, the number of its group of functions that call each other. Callers' are lower.
+    ranks: OnceCell<Vec<usize>>,
 }
 
 /// A variable, or a constant that refers to one.
 struct Global {
     id: Id,
     is_wanted: bool,
-    /// The functions that name it.
-    users: Range<usize>,
 }
 
 impl<'m, 'c> GlobalUses<'m, 'c> {
@@ -58,27 +58,28 @@ impl<'m, 'c> GlobalUses<'m, 'c> {
             if !is_wanted && referents.is_none() {
                 continue;
             }
-            let (id, place, first) = (inst.id(), globals.len(), users.len());
+            let (id, place) = (inst.id(), globals.len());
             references.extend(referents.into_iter().flatten().map(|referent| (place, referent)));
             for user in module.id(id).users() {
                 match user.function().and_then(|function| calls.node(function.handle())) {
-                    Some(node) if users[first..].last() != Some(&node) => users.push(node),
+                    Some(node) if users.last() != Some(&(node.index(), place)) => users.push((node.index(), place)),
                     None if user.opcode().is_variable() || user.opcode().is_constant() => {
                         referrers.entry(user.id()).or_default().push(place);
                     }
                     _ => {}
                 }
             }
-            globals.push(Global { id, is_wanted, users: first..users.len() });
+            globals.push(Global { id, is_wanted });
         }
-        Self { module, calls, globals, users, references, components: OnceCell::new() }
+        users.sort_unstable();
+        Self { module, calls, globals, users, references, ranks: OnceCell::new() }
     }
 
     /// The variables that one function uses, in the order of their declarations.
     ///
     /// This takes a pass over the call graph. [`GlobalUses::by_functions`] shares passes among many functions.
     pub fn by_function(&self, function: FunctionRef<'_>) -> Vec<Id> {
-        self.by_batch(&[self.calls.node(function.handle())]).pop().unwrap_or_default()
+        self.by_functions([function]).next().unwrap_or_default()
     }
 
     /// The variables that each of the functions uses.
@@ -97,64 +98,91 @@ impl<'m, 'c> GlobalUses<'m, 'c> {
 
     /// An instruction that names `variable`, in `function` or in one that it calls.
     pub fn first_use(&self, function: FunctionRef<'_>, variable: Id) -> Option<InstRef<'m>> {
-        let reached = self.reach(&[self.calls.node(function.handle())]);
+        let mut reached = Vec::new();
+        self.reach(&[self.calls.node(function.handle())], &mut reached);
         let node = |user: &InstRef<'m>| self.calls.node(user.function()?.handle());
         self.module.id(variable).users().find(|user| node(user).is_some_and(|node| reached[node.index()] != 0))
     }
 
     fn by_roots(&self, mut roots: impl Iterator<Item = Option<NodeIndex>>) -> impl Iterator<Item = Vec<Id>> {
+        let mut reached = Vec::new();
         let batches = std::iter::from_fn(move || {
             let mut batch = [None; BATCH];
             let count = batch.iter_mut().zip(&mut roots).map(|(slot, root)| *slot = root).count();
-            (count > 0).then(|| self.by_batch(&batch[..count]))
+            (count > 0).then(|| self.by_batch(&batch[..count], &mut reached))
         });
         batches.flatten()
     }
 
-    fn by_batch(&self, roots: &[Option<NodeIndex>]) -> Vec<Vec<Id>> {
+    /// This touches only what the roots reach, and leaves `reached` all zero for the next batch.
+    fn by_batch(&self, roots: &[Option<NodeIndex>], reached: &mut Vec<u64>) -> Vec<Vec<Id>> {
         let mut used = vec![Vec::new(); roots.len()];
         if self.users.is_empty() {
             return used;
         }
-        let reached = self.reach(roots);
-        let mask =
-            |global: &Global| self.users[global.users.clone()].iter().fold(0, |m, user| m | reached[user.index()]);
-        let mut masks: Vec<u64> = self.globals.iter().map(mask).collect();
-        for &(referrer, referent) in self.references.iter().rev() {
-            masks[referent] |= masks[referrer];
+        let mut named = Vec::new();
+        for node in self.reach(roots, reached) {
+            let mask = std::mem::take(&mut reached[node.index()]);
+            named.extend(paired_with(&self.users, node.index()).map(|place| (place, mask)));
         }
-        for (global, mut mask) in self.globals.iter().zip(masks).filter(|(global, _)| global.is_wanted) {
-            while mask != 0 {
-                used[mask.trailing_zeros() as usize].push(global.id);
+        // Later globals first, since they refer to earlier ones.
+        let mut named = BinaryHeap::from(named);
+        while let Some((place, mut mask)) = named.pop() {
+            while let Some(&(_, more)) = named.peek().filter(|next| next.0 == place) {
+                mask |= more;
+                named.pop();
+            }
+            named.extend(paired_with(&self.references, place).map(|referent| (referent, mask)));
+            while mask != 0 && self.globals[place].is_wanted {
+                used[mask.trailing_zeros() as usize].push(self.globals[place].id);
                 mask &= mask - 1;
             }
         }
+        used.iter_mut().for_each(|ids| ids.reverse());
         used
     }
 
-    /// For each function, a bit for each of the roots that reach it.
-    fn reach(&self, roots: &[Option<NodeIndex>]) -> Vec<u64> {
-        let graph = self.calls.graph();
-        let mut reached = vec![0; graph.node_count()];
+    /// Gives the functions that the roots reach, and sets in `reached` a bit for each root that reaches them.
+    fn reach(&self, roots: &[Option<NodeIndex>], reached: &mut Vec<u64>) -> Vec<NodeIndex> {
+        let (graph, mut nodes, mut next) = (self.calls.graph(), Vec::new(), 0);
+        reached.resize(graph.node_count(), 0);
+        let mark = |reached: &mut [u64], node: NodeIndex, mask: u64| {
+            let before = reached[node.index()];
+            reached[node.index()] |= mask;
+            (before == 0).then_some(node)
+        };
         for (bit, root) in roots.iter().enumerate() {
-            root.iter().for_each(|root| reached[root.index()] |= 1 << bit);
+            nodes.extend(root.and_then(|root| mark(reached, root, 1 << bit)));
         }
-        if graph.edge_count() == 0 {
-            return reached;
+        while let Some(&node) = nodes.get(next) {
+            let mask = reached[node.index()];
+            nodes.extend(graph.neighbors(node).filter_map(|callee| mark(reached, callee, mask)));
+            next += 1;
         }
-        if let [Some(root)] = *roots {
-            let mut search = petgraph::visit::Dfs::new(graph, root);
-            std::iter::from_fn(|| search.next(graph)).for_each(|node| reached[node.index()] = 1);
-            return reached;
+        if roots.len() == 1 || graph.edge_count() == 0 {
+            return nodes;
         }
-        for component in self.components.get_or_init(|| self.calls.components()).iter().rev() {
-            let mask = component.iter().fold(0, |mask, node| mask | reached[node.index()]);
-            if mask != 0 {
-                // In a cycle every function is a callee too, so this also reaches the component's own.
-                let callees = component.iter().flat_map(|&node| graph.neighbors(node));
-                callees.for_each(|callee| reached[callee.index()] |= mask);
+        // A function may have gained bits after it handed its own on.
+        let ranks = self.ranks.get_or_init(|| {
+            let mut ranks = vec![0; graph.node_count()];
+            for (rank, component) in self.calls.components().into_iter().rev().enumerate() {
+                component.into_iter().for_each(|node| ranks[node.index()] = rank);
             }
+            ranks
+        });
+        nodes.sort_unstable_by_key(|node| ranks[node.index()]);
+        for component in nodes.chunk_by(|one, other| ranks[one.index()] == ranks[other.index()]) {
+            let mask = component.iter().fold(0, |mask, node| mask | reached[node.index()]);
+            // In a cycle every function is a callee too, so this also reaches the component's own.
+            let callees = component.iter().flat_map(|&node| graph.neighbors(node));
+            callees.for_each(|callee| reached[callee.index()] |= mask);
         }
-        reached
+        nodes
     }
+}
+
+/// The second halves of the sorted pairs that start with `key`.
+fn paired_with(pairs: &[(usize, usize)], key: usize) -> impl Iterator<Item = usize> {
+    let first = pairs.partition_point(|pair| pair.0 < key);
+    pairs[first..].iter().take_while(move |pair| pair.0 == key).map(|pair| pair.1)
 }

@@ -4,7 +4,7 @@
 //! [`Tracer`] remembers its work, so asking it about every pointer of a module is linear too.
 
 use crate::spec::{AddressingModel, Op, StorageClass};
-use crate::{FunctionRef, Id, IdRef, Ids, InstRef, Type, view};
+use crate::{FunctionRef, Id, IdMap, IdRef, Ids, InstRef, Type, view};
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
@@ -197,7 +197,9 @@ pub struct Origin<'m> {
 }
 
 /// Follows `pointer` back through access chains, copies, casts, selects and phis, to each of its roots.
-pub fn origins(pointer: IdRef<'_>) -> Vec<Origin<'_>> {
+///
+/// Each origin's steps are spelt out when the iterator comes to it: many roots may share one long path.
+pub fn origins(pointer: IdRef<'_>) -> impl Iterator<Item = Origin<'_>> {
     // Paths are interned lists, so that they compare at once: 0 is empty, and `n` is entry `n - 1`.
     let mut paths = IndexSet::<(Step, usize), RandomState>::default();
     let mut reached = IndexMap::<Id, Option<usize>, RandomState>::default();
@@ -219,11 +221,13 @@ pub fn origins(pointer: IdRef<'_>) -> Vec<Origin<'_>> {
         pending.extend(choices(pointer).map(|choice| (choice, path)));
         pending[first..].reverse();
     }
-    let entry = |path: usize| paths.get_index(path.checked_sub(1)?);
-    let unfold = |path| std::iter::successors(entry(path), |link| entry(link.1)).map(|link| link.0).collect();
-    let reached = reached.into_iter().map(|(id, path)| (pointer.module().id(id), path));
+    let unfold = move |path| {
+        let entry = |path: usize| paths.get_index(path.checked_sub(1)?);
+        std::iter::successors(entry(path), |link| entry(link.1)).map(|link| link.0).collect()
+    };
+    let reached = reached.into_iter().map(move |(id, path)| (pointer.module().id(id), path));
     let roots = reached.filter(|&(root, _)| is_root(root));
-    roots.map(|(root, path)| Origin { root, kind: RootKind::of(root), steps: path.map(unfold) }).collect()
+    roots.map(move |(root, path)| Origin { root, kind: RootKind::of(root), steps: path.map(&unfold) })
 }
 
 /// Whether `pointer` is not computed from other pointers by a chain, a copy, a cast, a select or a phi.
@@ -280,16 +284,20 @@ impl<'m> Found<'m> {
 }
 
 /// Finds pointers of some kind among a pointer and all that it may be computed from, and remembers the answers.
+///
+/// Its table is as large as the module: make one, not one for each function.
 pub struct Tracer<'m> {
     reach: Reach,
     wanted: fn(IdRef<'m>) -> bool,
-    known: IndexMap<Node, Found<'m>, RandomState>,
+    known: Vec<(Node, Found<'m>)>,
+    /// For an id's `Node::Pointer` and for its other node: one more than the place in `known`, or 0.
+    places: IdMap<[u32; 2]>,
     /// Finds the variable that a pointer is loaded from.
     holders: Option<Box<Self>>,
 }
 
 /// Junctions keep the graph linear where many loads meet many stores, or many calls meet many returns.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 enum Node {
     Pointer(Id),
     /// All that is stored in a variable.
@@ -301,7 +309,7 @@ enum Node {
 impl<'m> Tracer<'m> {
     /// Looks for the pointers that `wanted` accepts, such as [`is_root`].
     pub fn new(reach: Reach, wanted: fn(IdRef<'m>) -> bool) -> Self {
-        Self { reach, wanted, known: IndexMap::default(), holders: None }
+        Self { reach, wanted, known: Vec::new(), places: IdMap::default(), holders: None }
     }
 
     /// The wanted pointers that `pointer` is, or may be computed from.
@@ -329,13 +337,13 @@ impl<'m> Tracer<'m> {
     /// Adds the nodes behind `pointer` that are new, then lets what is found flow forward among them.
     fn solve(&mut self, pointer: IdRef<'m>) -> Found<'m> {
         let (module, first) = (pointer.module(), self.known.len());
-        if let Some(&found) = self.known.get(&Node::Pointer(pointer.id())) {
-            return found;
+        if first == 0 {
+            self.places = IdMap::for_module(module);
         }
-        self.known.insert(Node::Pointer(pointer.id()), Found::Nothing);
+        let start = self.place(Node::Pointer(pointer.id()));
         let (mut edges, mut sources, mut next) = (Vec::new(), Vec::new(), first);
-        while let Some((&node, found)) = self.known.get_index_mut(next) {
-            match node {
+        while let Some((node, found)) = self.known.get_mut(next) {
+            match *node {
                 Node::Pointer(id) => {
                     if (self.wanted)(module.id(id)) {
                         *found = Found::One(module.id(id));
@@ -345,23 +353,32 @@ impl<'m> Tracer<'m> {
                 Node::Stored(variable) => stored(module.id(variable), &mut sources),
                 Node::Returned(function) => sources.extend(returned(module.id(function))),
             }
-            for source in sources.drain(..) {
-                let entry = self.known.entry(source);
-                edges.push((entry.index(), next));
-                entry.or_insert(Found::Nothing);
-            }
+            edges.extend(sources.drain(..).map(|source| (self.place(source), next)));
             next += 1;
         }
         edges.sort_unstable();
         let mut pending = edges.clone();
         while let Some((from, to)) = pending.pop() {
-            let joined = self.known[to].join(self.known[from]);
-            if std::mem::replace(&mut self.known[to], joined) != joined {
+            let joined = self.known[to].1.join(self.known[from].1);
+            if std::mem::replace(&mut self.known[to].1, joined) != joined {
                 let onward = &edges[edges.partition_point(|edge| edge.0 < to)..];
                 pending.extend(onward.iter().take_while(|edge| edge.0 == to));
             }
         }
-        self.known[first]
+        self.known[start].1
+    }
+
+    /// Where a node is in `known`, to which it is added if it is new.
+    fn place(&mut self, node: Node) -> usize {
+        let place = match node {
+            Node::Pointer(id) => &mut self.places[id][0],
+            Node::Stored(id) | Node::Returned(id) => &mut self.places[id][1],
+        };
+        if *place == 0 {
+            self.known.push((node, Found::Nothing));
+            *place = self.known.len() as u32;
+        }
+        *place as usize - 1
     }
 
     fn sources(&mut self, pointer: IdRef<'m>, sources: &mut Vec<Node>) {
