@@ -155,7 +155,7 @@ impl<'m> IdRef<'m> {
     }
 
     /// The instruction that defines it.
-    #[inline]
+    #[inline(always)]
     pub fn def(self) -> Option<InstRef<'m>> {
         self.module.get(self.entry().definition?)
     }

@@ -6,6 +6,9 @@ use crate::spec::Op;
 use crate::{Id, IdMap, Inst};
 use slotmap::KeyData;
 
+/// How many words are searched for uses at a time: one for each bit of a mask.
+const CHUNK: usize = u32::BITS as usize;
+
 /// Parallel arrays, of which all but `words` have room to spare.
 ///
 /// An instruction's first word is never an id, so its links hold the instruction's handle, and position 0 can stand
@@ -21,24 +24,24 @@ pub(crate) struct Pool {
 
 impl Pool {
     pub fn new(words: Vec<u32>) -> Self {
-        let room = words.len() + SPARE_TAGS + 2;
+        let room = words.len() + CHUNK.max(SPARE_TAGS + 2);
         Self { tags: vec![Tag::OPAQUE; room], next: vec![0; room], previous: Vec::new(), words }
     }
 
     /// Chains every use in a pool that has no links yet.
     pub fn link_all(&mut self, ids: &mut IdMap<IdEntry>) {
-        const CHUNK: usize = 256;
-        let mut uses = [0u8; CHUNK];
-        for start in (0..self.words.len()).step_by(CHUNK).rev() {
-            // Which words are ids is too irregular to branch on, so their places are gathered first.
-            let mut count = 0;
-            for (offset, tag) in self.tags[start..self.words.len().min(start + CHUNK)].iter().enumerate() {
-                uses[count % CHUNK] = offset as u8;
-                count += usize::from(tag.kind.is_id_use());
-            }
-            let (words, next) = (&self.words[start..], &mut self.next[start..self.words.len()]);
-            for offset in uses[..count].iter().rev().map(|&offset| usize::from(offset)) {
-                next[offset] = std::mem::replace(&mut ids[Id(words[offset])].first_use, (start + offset) as u32);
+        let count = self.words.len();
+        let chunks = self.tags[..count.next_multiple_of(CHUNK)].as_chunks::<CHUNK>().0;
+        for (number, tags) in chunks.iter().enumerate().rev() {
+            // Which words are ids is too irregular to branch on, so they are found all at once.
+            let start = number * CHUNK;
+            let found =
+                (0..CHUNK).fold(0, |found, at| found | u32::from(tags[at].kind.is_id_use()) << (CHUNK - 1 - at));
+            let mut uses = found & u32::MAX << (start + CHUNK).saturating_sub(count);
+            while uses != 0 {
+                let at = start + CHUNK - 1 - uses.trailing_zeros() as usize;
+                self.next[at] = std::mem::replace(&mut ids[Id(self.words[at])].first_use, at as u32);
+                uses &= uses - 1;
             }
         }
     }

@@ -28,7 +28,7 @@ impl<'m> View<'m> for InstRef<'m> {
     }
 }
 
-trait Opcode {
+trait Opcode: Copy {
     fn is_of(self, inst: InstRef<'_>) -> bool;
 }
 

@@ -100,8 +100,8 @@ fn well_formed<'m>(cx: &Context<'m>, inst: InstRef<'m>, id: IdRef<'m>) -> Check<
         Op::AtomicFlagClear if order.intersects(ACQUIRES) => Some(None),
         Op::AtomicLoad if order.intersects(RELEASES) => Some(Some("10868")),
         Op::MemoryBarrier if vulkan && order.is_empty() => Some(Some("10869")),
-        Op::ControlBarrierArriveEXT if cx.vulkan && order.intersects(ACQUIRES) => Some(Some("13556")),
-        Op::ControlBarrierWaitEXT if cx.vulkan && order.intersects(RELEASES) => Some(Some("13557")),
+        Op::ControlBarrierArriveEXT if order.intersects(ACQUIRES) => Some(Some("13556")),
+        Op::ControlBarrierWaitEXT if order.intersects(RELEASES) => Some(Some("13557")),
         _ => None,
     };
     if let Some(vuid) = unsuited {

@@ -236,6 +236,11 @@ impl<'m> Variable<'m> {
                 TILE_ATTACHMENT, inst, "a tile attachment must be a 2D image, but {id} is {}", image.dim;
                 .vuid("10693").related(ty, "the type")
             );
+            ensure!(
+                image.sampled != 0,
+                TILE_ATTACHMENT, inst, "a tile attachment must be a sampled image (1) or a storage image (2), but {id} has Sampled 0";
+                .vuid(None).related(ty, "the type")
+            );
         }
         let loads = id.users().filter(|user| user.opcode() == Op::Load);
         let is_query = |user: &InstRef<'_>| user.title().starts_with("OpImageQuery");
