@@ -16,15 +16,18 @@ use std::ops::Range;
 const MAX_PATH: usize = 16;
 /// The most inputs of a phi, which its word count limits.
 const MAX_PHI_INPUTS: usize = 32_000;
-/// The phi inputs that may be planned for each access and each block of a function.
-const PHI_BUDGET: usize = 32;
+/// The phi inputs that a function may have for each of its other instructions.
+const PHI_BUDGET: usize = 4;
+/// The phi inputs beyond those budgets, which all functions share.
+const SPARE_PHI_INPUTS: usize = 100_000;
 
 /// Replaces the loads and stores of local variables by values and phis, also where constants select a part.
 #[derive(Clone, Copy, Debug)]
 pub struct PromoteVariables;
 
 pass!(PromoteVariables = "promote-variables", |self, module, cx| {
-    let mut promoter = Promoter { pointer_numbers: IdMap::for_module(module), ..Promoter::default() };
+    let mut promoter =
+        Promoter { pointer_numbers: IdMap::for_module(module), spare: SPARE_PHI_INPUTS, ..Promoter::default() };
     cx.for_each_function(module, "promote-variables", |module, cx, function| promoter.run(module, cx, function))
 });
 
@@ -80,6 +83,8 @@ struct Phi {
 struct Promoter {
     /// One more than the place in `pointers`. Ids belong to one function, so this is never cleared.
     pointer_numbers: IdMap<u32>,
+    /// What is left of [`SPARE_PHI_INPUTS`].
+    spare: usize,
     variables: Vec<Variable>,
     pointers: Vec<Pointer>,
     paths: Vec<u32>,
@@ -106,8 +111,8 @@ impl Promoter {
         let flow = cx.flow(module.function(function));
         let unreachable = flow.cfg.graph().node_indices().filter(|&node| !flow.dominators.is_reachable(node));
         let order: Vec<NodeIndex> = flow.dominators.tree_order().iter().copied().chain(unreachable).collect();
-        let stores = self.find_accesses(module, &flow, &order);
-        self.plan_phis(module, &flow, &effects, stores);
+        let (stores, budget) = self.find_accesses(module, &flow, &order);
+        self.plan_phis(module, &flow, &effects, stores, budget);
         self.rename(module, &flow, &order)?;
         self.make_phis(module, &flow)?;
 
@@ -175,12 +180,18 @@ impl Promoter {
         Some(())
     }
 
-    /// Lists the accesses, and gives the variable and the block of each store.
-    fn find_accesses(&mut self, module: &Module, flow: &Flow, order: &[NodeIndex]) -> Vec<(usize, NodeIndex)> {
-        let mut stores = Vec::new();
+    /// Lists the accesses, and gives the variable and the block of each store, and the budget for phi inputs.
+    ///
+    /// The phis that are there count against the budget, so that running again does not renew it.
+    fn find_accesses(&mut self, module: &Module, flow: &Flow, order: &[NodeIndex]) -> (Vec<(usize, NodeIndex)>, usize) {
+        let (mut stores, mut budget, mut spent) = (Vec::new(), self.spare, 0);
         self.accesses.clear();
         for &node in order {
             for inst in module.block(flow.block(node)).instructions() {
+                match inst.opcode() {
+                    Op::Phi => spent += inst.input_words().len() / 2,
+                    _ => budget += PHI_BUDGET,
+                }
                 let number = accessed_pointer(inst).map_or(0, |pointer| self.pointer_numbers[pointer.id()]);
                 let Some(pointer) = (number as usize).checked_sub(1).filter(|&at| at < self.pointers.len()) else {
                     continue;
@@ -202,14 +213,20 @@ impl Promoter {
         }
         stores.sort_unstable();
         stores.dedup();
-        stores
+        (stores, budget.saturating_sub(spent))
     }
 
-    fn plan_phis(&mut self, module: &Module, flow: &Flow, effects: &Effects, stores: Vec<(usize, NodeIndex)>) {
+    fn plan_phis(
+        &mut self,
+        module: &Module,
+        flow: &Flow,
+        effects: &Effects,
+        stores: Vec<(usize, NodeIndex)>,
+        mut budget: usize,
+    ) {
         self.phis.clear();
         let mut frontiers = None;
         let (mut planned_for, mut pending) = (vec![usize::MAX; flow.cfg.len()], Vec::new());
-        let mut budget = (self.accesses.len() + flow.cfg.len()) * PHI_BUDGET;
         for stores in stores.chunk_by(|one, other| one.0 == other.0) {
             let (index, start) = (stores[0].0, self.phis.len());
             let variable = &mut self.variables[index];
@@ -239,6 +256,7 @@ impl Promoter {
                 self.phis.truncate(start);
             }
         }
+        self.spare = self.spare.min(budget);
         // Pointers and opaque types have no `OpUndef` to start from.
         for variable in
             self.variables.iter_mut().filter(|variable| variable.is_accessed && variable.first_store.is_none())

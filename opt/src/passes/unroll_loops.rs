@@ -66,14 +66,23 @@ fn unroll_innermost(module: &mut Module, cx: &mut Context, function: Function, b
     let (flow, structure) = (cx.flow(module.function(function)), cx.structure(module.function(function)));
     let (effects, mut plans) = (cx.effects(module), Vec::new());
     let mut is_taken = vec![false; structure.constructs().len()];
+    // The instructions in each construct: at first its own, and then those of the constructs in it too.
+    let mut sizes = vec![0; structure.constructs().len()];
+    for node in flow.cfg.graph().node_indices() {
+        if let Some(construct) = structure.innermost(node) {
+            sizes[construct.id.index()] += flow.cfg.block(module, node).instructions().count();
+        }
+    }
     for construct in structure.constructs().iter().rev() {
+        let size = sizes[construct.id.index()];
         if construct.kind == ConstructKind::Loop && !is_taken[construct.id.index()] {
-            let found = plan(module, &flow, &structure, &effects, construct, budget);
+            let found = plan(module, &flow, &structure, &effects, construct, size, budget);
             is_taken[construct.id.index()] = found.is_some();
             plans.extend(found);
         }
         if let Some(parent) = construct.parent {
             is_taken[parent.index()] |= is_taken[construct.id.index()];
+            sizes[parent.index()] += size;
         }
     }
     plans.iter().try_for_each(|plan| unroll(module, function, plan))?;
@@ -86,6 +95,7 @@ fn plan(
     structure: &Structure,
     effects: &Effects,
     repeated: &Construct,
+    size: usize,
     budget: &mut usize,
 ) -> Option<Plan> {
     let (cfg, header, target) = (&flow.cfg, repeated.header, repeated.continue_target?);
@@ -114,18 +124,17 @@ fn plan(
     let leaves_if = branch.true_label() == block(repeated.merge).id();
     let is_inside =
         |inst: InstRef<'_>| inst.block().and_then(|at| cfg.node(at)).is_some_and(|at| structure.contains(repeated, at));
-    let mut nodes: Vec<_> = structure.blocks(repeated).take(MAX_UNROLLED).collect();
-    nodes.sort_unstable();
-    let size = nodes.iter().flat_map(|&node| block(node).instructions()).take(MAX_UNROLLED + 1).count();
-    let most = (MAX_UNROLLED.min(*budget) / size).min(MAX_TRIPS);
-    if most == 0 || nodes[0] != header {
-        return None;
-    }
+    let most = Some(MAX_UNROLLED.min(*budget).checked_div(size)?.min(MAX_TRIPS)).filter(|&most| most > 0)?;
     // Counting trips is charged too, or many long loops would take long to turn down.
     let allowed = (0..=most).inspect(|_| *budget = budget.saturating_sub(1));
     let trips =
         count_trips(effects, block(header), block(latch).id(), (branch.condition(), leaves_if), is_inside, allowed)?;
-    *budget = budget.saturating_sub(size * trips);
+    let mut nodes: Vec<_> = structure.blocks(repeated).collect();
+    nodes.sort_unstable();
+    if nodes[0] != header {
+        return None;
+    }
+    *budget = budget.saturating_sub(size * trips.max(1));
     let stay = if leaves_if { branch.false_label() } else { branch.true_label() }.id();
     let blocks = nodes.into_iter().map(|node| flow.block(node)).collect();
     Some(Plan { blocks, test: flow.block(test), stay, latch: flow.block(latch), trips })

@@ -52,8 +52,12 @@ fn extraction(source: IdRef<'_>, indexes: &[u32]) -> Simpler {
 
 fn extract(inst: view::CompositeExtract<'_>) -> Option<Simpler> {
     let (mut source, mut indexes) = (inst.composite(), inst.indexes());
-    for _ in 0..MAX_STEPS {
+    for step in 0.. {
         let Some((&index, rest)) = indexes.split_first() else { break };
+        // To stop halfway would only have the next rewrite walk on.
+        if step == MAX_STEPS {
+            return None;
+        }
         let def = source.def()?;
         if source.ty().opcode() == Op::TypeVector {
             match vectors::trace(source, index) {
