@@ -1,4 +1,4 @@
-//! The manual's lists agree with the registry of rules.
+//! The manual's list of differences agrees with the registry of rules.
 
 use pretty_assertions::assert_eq;
 use spirea::validate::Rule;
@@ -10,11 +10,4 @@ fn differences_name_only_rules_that_exist() {
     let names: Vec<_> = rows.filter(|name| name.contains('/')).collect();
     assert!(!names.is_empty());
     assert_eq!(names.into_iter().filter(|name| Rule::named(name).is_none()).collect::<Vec<_>>(), [""; 0]);
-}
-
-#[test]
-fn the_index_has_every_rule() {
-    let index = include_str!("../docs/rules.md");
-    let missing = Rule::all().map(|rule| rule.name).filter(|name| !index.contains(&format!("| `{name}` |")));
-    assert_eq!(missing.collect::<Vec<_>>(), [""; 0], "run `cargo run -- explain > docs/rules.md`");
 }

@@ -99,7 +99,8 @@ pub(super) fn has_index_count<'m>(entry: EntryPoint<'m>, declared: Declared<'m>)
     });
     match (declared.ty.length().and_then(IdRef::const_u64), primitive_count(entry), topology) {
         (Some(length), Some(count), Some((each, vuid))) if length != u64::from(count.word()) * each => {
-            let message = format_args!("has {length} elements, but needs {each} for each of {} primitives", count.word());
+            let message =
+                format_args!("has {length} elements, but needs {each} for each of {} primitives", count.word());
             declared.fail(&INDEX_COUNT, Some(vuid), message).map_err(|error| error.related(count, "declared here"))
         }
         _ => Ok(()),
@@ -109,7 +110,10 @@ pub(super) fn has_index_count<'m>(entry: EntryPoint<'m>, declared: Declared<'m>)
 fn has_primitive_count<'m>(entry: EntryPoint<'m>, declared: Declared<'m>, array: Type<'m>, vuid: &str) -> Check {
     match (array.length().and_then(IdRef::const_u64), primitive_count(entry)) {
         (Some(length), Some(count)) if length != count.number() => {
-            let message = format_args!("has {length} elements, but needs one for each of the {} primitives that the shader outputs", count.word());
+            let message = format_args!(
+                "has {length} elements, but needs one for each of the {} primitives that the shader outputs",
+                count.word()
+            );
             declared.fail(&LENGTH, Some(vuid), message).map_err(|error| error.related(count, "declared here"))
         }
         _ => Ok(()),

@@ -5,7 +5,10 @@ mod mesh;
 mod table;
 mod uses;
 
-pub(super) use {accesses::FAMILY as ACCESSES_FAMILY, accesses::views_are_constant, mesh::FAMILY as MESH_FAMILY, uses::FAMILY as USES_FAMILY};
+pub(super) use {
+    accesses::FAMILY as ACCESSES_FAMILY, accesses::views_are_constant, mesh::FAMILY as MESH_FAMILY,
+    uses::FAMILY as USES_FAMILY,
+};
 
 use super::title;
 use super::variable::{Marks, Variable, member_built_ins};
@@ -26,11 +29,8 @@ rules! {
         "VUID-StandaloneSpirv-OpEntryPoint-09658", "VUID-StandaloneSpirv-OpEntryPoint-09659", "VUID-CullPrimitiveEXT-CullPrimitiveEXT-10591";
 }
 
-pub(super) const FAMILY: Family = Family {
-    rules: RULES,
-    on_module: &[(Phase::EntryPoints, structures)],
-    ..Family::EMPTY
-};
+pub(super) const FAMILY: Family =
+    Family { rules: RULES, on_module: &[(Phase::EntryPoints, structures)], ..Family::EMPTY };
 
 pub(super) const TABLE_FAMILY: Family =
     Family { rules: &[&table::TYPE, &table::STAGE, &table::STORAGE, &table::VENDOR], ..Family::EMPTY };
@@ -174,11 +174,32 @@ fn structure<'m>(cx: &Context<'m>, ty: Type<'m>) -> Check {
             .vuid(None).related(example, "this member is a built-in")
         );
     }
+    if !ty.as_id().has_decoration(Decoration::Block) {
+        // Inputs and outputs are checked with their interface.
+        let is_other = |id: &IdRef<'_>| {
+            id.opcode().is_variable()
+                && !matches!(id.ty().storage_class(), Some(StorageClass::Input | StorageClass::Output))
+        };
+        let pointers = ty.as_id().users().filter(|user| user.opcode() == Op::TypePointer).filter_map(InstRef::result);
+        let mut variables = pointers.flat_map(IdRef::uses).filter_map(Operand::typed_result).filter(is_other);
+        variables
+            .find(|id| id.users().any(|user| user.opcode() == Op::EntryPoint))
+            .map_or(Ok(()), |id| holds_block(id, ty))?;
+    }
     if !cx.vulkan {
         return Ok(());
     }
     let pointers = pointers_to(ty);
     member_built_ins(ty).try_for_each(|decoration| Declared::on_member(decoration, ty).check(&pointers, || marks.patch))
+}
+
+fn holds_block<'m>(id: IdRef<'m>, ty: Type<'m>) -> Check {
+    ensure!(
+        ty.as_id().has_decoration(Decoration::Block),
+        BLOCK, ty, "{ty} holds the built-ins of {id}, so it must be a block";
+        .related(id, "the variable").help("decorate the structure `Block`")
+    );
+    Ok(())
 }
 
 /// For each storage class, the first type that points to the structure or to an array of it.
@@ -239,11 +260,7 @@ impl<'m> Listed<'m> {
         }
         let &Variable { id, storage, ty, .. } = variable;
         if ty.is_struct() && variable.members.built_in.is_some() {
-            ensure!(
-                ty.as_id().has_decoration(Decoration::Block),
-                BLOCK, ty, "{ty} holds the built-ins of {id}, so it must be a block";
-                .related(id, "the variable").help("decorate the structure `Block`")
-            );
+            holds_block(id, ty)?;
             if let Some(first) = self.blocks[usize::from(storage == StorageClass::Output)].replace(id) {
                 fail!(
                     BLOCK, id, "{} can have one {storage} block of built-ins, but it has {first} and {id}", title(entry);

@@ -69,7 +69,12 @@ fn check<'m>(cx: &Context<'m>) {
 }
 
 /// Whether the entry point may use one of the variable's built-ins.
-pub(super) fn may_use<'m>(cx: &Context<'m>, entry: EntryPoint<'m>, variable: &Variable<'m>, declared: Declared<'m>) -> Check {
+pub(super) fn may_use<'m>(
+    cx: &Context<'m>,
+    entry: EntryPoint<'m>,
+    variable: &Variable<'m>,
+    declared: Declared<'m>,
+) -> Check {
     suits_stage(entry, variable, declared)?;
     is_per_view(variable, declared)?;
     is_enabled(cx, entry, declared)
