@@ -12,7 +12,7 @@ fn inspect_lists_the_interface() {
     assert_eq!(fields("entry_points", &["name", "stage", "workgroup_size"]), json!(["main", "GLCompute", [64, 1, 1]]));
     assert_eq!(fields("bindings", &["set", "binding", "name", "kind"]), json!([1, 2, "numbers", "storage buffer"]));
     assert_eq!(fields("inputs", &["type", "built_ins"]), json!(["u32", ["LocalInvocationIndex"]]));
-    assert_eq!(fields("specialization_constants", &["spec_id", "type"]), json!([7, "f32"]));
+    assert_eq!(fields("specialization_constants", &["spec_id", "type", "default"]), json!([7, "f32", 2.0]));
     folder.run("inspect good.spv").exits(0).prints("main  GLCompute  64, 1, 1");
 }
 
@@ -40,6 +40,24 @@ fn inspect_finds_an_id_by_number_or_name() {
 }
 
 #[test]
+fn inspect_gives_a_constants_value() {
+    let constants = "%half = OpConstant %float 0.5 %pair = OpTypeVector %float 2 \
+        %both = OpConstantComposite %pair %half %zero %index =";
+    let (folder, text) = (Folder::new(), changed(SHADER, "%index =", constants));
+    let facts =
+        ["both", "factor"].map(|id| folder.pipe(&format!("inspect --format json --id {id}"), text.as_bytes()).json());
+    assert_eq!(column(&facts, "value"), json!([[0.5, 0.0], 2.0]));
+    assert_eq!(column(&facts, "specializable"), json!([null, true]));
+}
+
+#[test]
+fn inspect_traces_a_pointer_to_its_variable() {
+    let facts = Folder::new().run("inspect --format json --id element good.spvasm").exits(0).json();
+    assert_eq!(facts["access_path"], "numbers.0[%at]");
+    assert_eq!(column(facts["roots"].as_array().unwrap(), "name"), json!(["numbers"]));
+}
+
+#[test]
 fn cfg_draws_branches_and_merges() {
     let folder = Folder::new();
     let run = folder.run("cfg good.spvasm").exits(0).prints("f0b1 [label=\"%then");
@@ -59,7 +77,9 @@ fn cfg_draws_branches_and_merges() {
 fn invalid_modules_are_shown_too() {
     let folder = Folder::new();
     let lines: Vec<&str> = SHADER.lines().collect();
-    for lost in (1..lines.len()).filter(|&line| !lines[line].starts_with("%float =") && !lines[line].starts_with("%uint =")) {
+    for lost in
+        (1..lines.len()).filter(|&line| !lines[line].starts_with("%float =") && !lines[line].starts_with("%uint ="))
+    {
         let module = binary(&[&lines[..lost], &lines[lost + 1..]].concat().join("\n"));
         folder.pipe("inspect", &module).exits(0).prints("version:");
         folder.pipe("cfg --instructions", &module).exits(0).prints("digraph");
