@@ -86,7 +86,9 @@ impl Edit<'_> {
                 words.resize((words.len() + other % 5).saturating_sub(2).max(1), last);
                 self.replace(at, words);
             }
-            30 if other % 2 == 0 => self.header[GENERATOR] = self.header[GENERATOR] & !0xFF | self.source.rng.u32(..256),
+            30 if other % 2 == 0 => {
+                self.header[GENERATOR] = self.header[GENERATOR] & !0xFF | self.source.rng.u32(..256)
+            }
             30 => self.header[GENERATOR] ^= 1 << self.source.rng.u8(8..32),
             _ if other % 8 == 0 => self.source.bound = self.source.number(),
             _ => self.header[1] = Version::new(1, self.source.rng.u8(..=Version::LATEST.minor)).word(),
