@@ -45,7 +45,7 @@ impl Default for Types {
     fn default() -> Self {
         let mut slots = Vec::with_capacity(32);
         slots.push(TypeData::default());
-        Self { slots, members: Vec::new() }
+        Self { slots, members: Vec::with_capacity(32) }
     }
 }
 

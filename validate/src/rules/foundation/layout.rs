@@ -45,6 +45,7 @@ enum Inside {
 /// The parts of a module that have long runs of similar instructions.
 pub(super) enum Region {
     Block,
+    Globals,
     Annotations(Section),
     Other,
 }
@@ -82,6 +83,7 @@ impl<'m> Layout<'m> {
         match (self.inside, self.section) {
             (Inside::Block, _) => Region::Block,
             (_, Section::Names | Section::Annotations) => Region::Annotations(self.section),
+            (_, Section::Globals) => Region::Globals,
             _ => Region::Other,
         }
     }

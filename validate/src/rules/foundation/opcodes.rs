@@ -12,6 +12,8 @@ pub(super) struct Traits {
     is_extended: bool,
     /// Whether any block may hold it whatever the module declares, and any result that it has is a plain value.
     pub is_ordinary: bool,
+    /// The same among the globals.
+    pub is_ordinary_global: bool,
     pub non_semantic: bool,
     /// The operands that may name an id that is defined later.
     pub forward: Positions,
@@ -76,6 +78,8 @@ impl Traits {
             is_special: opcode.is_type()
                 || matches!(opcode, Op::TypeForwardPointer | Op::Function | Op::GraphARM | Op::FunctionEnd | Op::Phi),
             is_extended: opcode.is_ext_inst(),
+            is_ordinary_global: (opcode.is_constant() || matches!(placement(opcode), Placement::GlobalOrBlock))
+                && !spirea_ir::analysis::requirements::is_gated(opcode),
             is_ordinary: matches!(placement(opcode), Placement::Block | Placement::GlobalOrBlock)
                 && !matches!(opcode, Op::Phi)
                 && !spirea_ir::analysis::requirements::is_gated(opcode),

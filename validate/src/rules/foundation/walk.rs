@@ -18,7 +18,8 @@ fn walk(cx: &Context<'_>) {
     let mut instructions = cx.module.instructions();
     loop {
         let next = match layout.region() {
-            Region::Block => skim_block(&mut instructions, &mut definitions, &gates.screen, layout.site()),
+            Region::Block => skim_values::<true>(&mut instructions, &mut definitions, &gates.screen, layout.site()),
+            Region::Globals => skim_values::<false>(&mut instructions, &mut definitions, &gates.screen, layout.site()),
             Region::Annotations(section) => skim_annotations(&mut instructions, &gates.screen, section),
             Region::Other => instructions.next(),
         };
@@ -52,12 +53,13 @@ fn walk(cx: &Context<'_>) {
     definitions.finish(cx);
 }
 
-/// Passes the instructions of a block that plainly break no rule here, and gives the first that needs a closer look.
+/// Passes what plainly breaks no rule here, in a block or among the globals, and gives what needs a closer look.
 #[inline(never)]
-fn skim_block<'m>(instructions: &mut Insts<'m>, definitions: &mut Definitions<'m>, screen: &Screen, site: Site) -> Option<InstRef<'m>> {
+fn skim_values<'m, const IN_BLOCK: bool>(instructions: &mut Insts<'m>, definitions: &mut Definitions<'m>, screen: &Screen, site: Site) -> Option<InstRef<'m>> {
     let mut rest = instructions.clone();
     let next = rest.find(|&inst| {
-        if !Traits::of_opcode(inst.opcode()).is_ordinary {
+        let traits = Traits::of_opcode(inst.opcode());
+        if !if IN_BLOCK { traits.is_ordinary } else { traits.is_ordinary_global } {
             return true;
         }
         let (mut words, mut tags, mut result) = (inst.words(), inst.tags(), None);
