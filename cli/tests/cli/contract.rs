@@ -7,8 +7,8 @@ use serde_json::json;
 #[test]
 fn one_valid_file_prints_nothing() {
     let folder = Folder::new();
-    folder.run("val good.spv").is_silent();
-    folder.run("val --target-env vulkan1.3 good.spvasm").is_silent();
+    folder.run("val good.spv").succeeds_silently();
+    folder.run("val --target-env vulkan1.3 good.spvasm").succeeds_silently();
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn a_folder_stands_for_its_binaries_sorted_by_path() {
     for name in ["b.spv", "a/z.spv", "a.spv", "B.spv", "a/deep.spv/y.spv", "notes.txt", "c.spvasm"] {
         folder.write(&format!("tree/{name}"), binary(SHADER));
     }
-    folder.shell("cd tree; ln -s absent broken.spv; ln -s . cycle; mkfifo pipe.spv").is_silent();
+    folder.shell("cd tree; ln -s absent broken.spv; ln -s . cycle; mkfifo pipe.spv").succeeds_silently();
     let lines = folder.run("val --format json tree bad.spv").exits(2).json_lines();
     let found =
         ["B.spv", "a.spv", "a/deep.spv/y.spv", "a/z.spv", "b.spv", "broken.spv"].map(|name| format!("tree/{name}"));
@@ -120,7 +120,7 @@ fn a_dash_is_standard_input_or_output() {
     let folder = Folder::new();
     let words = folder.pipe("as - -o -", SHADER.as_bytes()).exits(0).out;
     assert_eq!(words, binary(SHADER));
-    folder.pipe("val -", &words).is_silent();
+    folder.pipe("val -", &words).succeeds_silently();
     assert_eq!(folder.pipe("opt - -o -", &words).exits(0).out, words);
     assert_eq!(folder.pipe("dis", &words), folder.run("dis good.spv -o -").exits(0));
     folder.pipe("val", broken().as_bytes()).exits(1).complains("<stdin>:42:");
@@ -137,7 +137,7 @@ fn a_long_input_comes_through_a_pipe() {
 fn either_byte_order_is_a_binary() {
     let folder = Folder::new();
     let swapped: Vec<u8> = binary(SHADER).chunks(4).flat_map(|word| word.iter().rev().copied()).collect();
-    folder.pipe("val", &swapped).is_silent();
+    folder.pipe("val", &swapped).succeeds_silently();
     assert_eq!(folder.pipe("dis", &swapped), folder.run("dis good.spv").exits(0));
     assert_eq!(folder.pipe("opt -o -", &swapped).out, swapped);
 }
@@ -162,7 +162,7 @@ fn a_closed_pipe_is_quiet_and_keeps_the_verdict() {
     let folder = Folder::new();
     let unread = |arguments: &[&str]| with_closed_pipe(&folder, arguments, Command::stdout);
     for arguments in [&["dis", "good.spv"], &["cfg", "good.spv"], &["inspect", "good.spv"], &["completions", "bash"]] {
-        unread(arguments).is_silent();
+        unread(arguments).succeeds_silently();
     }
     assert_eq!(unread(&["val", "--format=json", "bad.spv"]).exits(1).err, "");
 

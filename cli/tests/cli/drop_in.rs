@@ -32,7 +32,7 @@ const BUILD: &str = r#"
 #[test]
 fn a_build_script_runs_unchanged() {
     let folder = Folder::new();
-    folder.shell(&[LINKS, BUILD].concat()).is_silent();
+    folder.shell(&[LINKS, BUILD].concat()).succeeds_silently();
     let [fast, small] = ["fast.txt", "small.txt"].map(|name| String::from_utf8(folder.read(name)).unwrap());
     assert!(fast.contains("; Version: 1.5") && fast.contains("OpName") && !fast.contains("OpFNegate"), "{fast}");
     assert!(small.contains("OpSpecConstant %float 0.5") && !small.contains("OpName"), "{small}");

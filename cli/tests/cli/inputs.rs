@@ -71,7 +71,7 @@ fn assembly_as_people_save_it_gives_the_same_module() {
         folder.write("mes shaders/un é.spvasm", contents);
         let run = |arguments: &[&str]| Run::of(folder.command(SPIREA, arguments).arg("mes shaders/un é.spvasm"), b"");
         assert_eq!(run(&["as", "-o", "-"]).exits(0).out, binary(&clean));
-        run(&["val"]).is_silent();
+        run(&["val"]).succeeds_silently();
     }
 }
 

@@ -123,7 +123,7 @@ impl Run {
     }
 
     #[track_caller]
-    fn is_silent(self) {
+    fn succeeds_silently(self) {
         assert_eq!((self.status, self.text(), self.err.as_str()), (0, "", ""));
     }
 
