@@ -165,9 +165,13 @@ fn show_shader_line<'d>(group: Group<'d>, line: SourceLine<'_>, remark: Option<S
     let (file, number) = (printable(&line.file.to_str()), line.line as usize);
     match line.line_text().filter(|text| !text.trim().is_empty()) {
         Some(text) => {
-            let Excerpt { text, marked: span } = Excerpt::new(text.as_bytes(), text.len() - text.trim_start().len()..text.trim_end().len());
+            let Excerpt { text, marked: span } =
+                Excerpt::new(text.as_bytes(), text.len() - text.trim_start().len()..text.trim_end().len());
             group.element(
-                Snippet::source(text).path(file).line_start(number).annotation(AnnotationKind::Primary.span(span).label(remark)),
+                Snippet::source(text)
+                    .path(file)
+                    .line_start(number)
+                    .annotation(AnnotationKind::Primary.span(span).label(remark)),
             )
         }
         None => group.element(Origin::path(format!("{file}:{number}"))),

@@ -49,8 +49,10 @@ fn declared(inst: InstRef<'_>, member: Option<u32>) -> Option<SourceLine<'_>> {
     }
     // Nothing but the name ties a structure to its description.
     let name = id.name().filter(|_| id.as_type().is_struct())?;
-    let mut composites = inst.module().section(Section::Globals).filter_map(InstRef::cast::<shader_debug::DebugTypeComposite>);
-    let composite = composites.find(|found| found.name().cast::<view::String>().is_some_and(|text| text.string() == name))?;
+    let mut composites =
+        inst.module().section(Section::Globals).filter_map(InstRef::cast::<shader_debug::DebugTypeComposite>);
+    let composite =
+        composites.find(|found| found.name().cast::<view::String>().is_some_and(|text| text.string() == name))?;
     match member.and_then(|member| composite.members().nth(member as usize)?.cast::<shader_debug::DebugTypeMember>()) {
         Some(member) => line_in(member.source(), member.line()),
         None => line_in(composite.source(), composite.line()),

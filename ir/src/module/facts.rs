@@ -113,7 +113,7 @@ impl Module {
     pub(crate) fn forget_fact(&mut self, gone: Inst) {
         let section = self.insts[gone].opcode.section();
         match section {
-            Section::Capabilities => self.facts.capabilities = Default::default(),
+            Section::Capabilities => *self.facts.capabilities = Default::default(),
             Section::Extensions => self.facts.extensions = Default::default(),
             _ => return,
         }

@@ -36,13 +36,20 @@ fn limits(cx: &Context<'_>) -> Check {
     const MOST: usize = 256;
     for inst in cx.module.section(Section::Annotations).filter(|inst| inst.opcode() == Op::DecorationGroup) {
         let group = cx.module.id(inst.id());
-        ensure!(group.decorations().nth(MOST).is_none(), LIMIT, inst, "the group {group} has more than {MOST} decorations, which is Spirea's limit");
+        ensure!(
+            group.decorations().nth(MOST).is_none(),
+            LIMIT,
+            inst,
+            "the group {group} has more than {MOST} decorations, which is Spirea's limit"
+        );
     }
     for mode in cx.module.section(Section::ExecutionModes).skip(MOST) {
         let function = view::ExecutionMode(mode).entry_point();
         ensure!(
             function.execution_modes().nth(MOST).is_none(),
-            LIMIT, function, "{function} has more than {MOST} execution modes, which is Spirea's limit"
+            LIMIT,
+            function,
+            "{function} has more than {MOST} execution modes, which is Spirea's limit"
         );
     }
     Ok(())
@@ -190,7 +197,8 @@ fn is_alone<'m>(cx: &Context<'m>, applied: Applied<'m>, all: impl Iterator<Item 
         if earlier.inst() == inst {
             break;
         }
-        if (earlier.kind == kind || earlier.kind == opposite(kind)) && view::Decorate(earlier.inst()).target() == target {
+        if (earlier.kind == kind || earlier.kind == opposite(kind)) && view::Decorate(earlier.inst()).target() == target
+        {
             return clash(cx, applied, earlier);
         }
     }
@@ -206,7 +214,10 @@ fn clash<'m>(cx: &Context<'m>, Applied { kind, inst, target }: Applied<'m>, earl
     } else {
         error!(CONFLICT, inst, "{whom} cannot be both {} and {kind}", earlier.kind)
     };
-    Err(error.related(earlier, "the earlier decoration").related(target.def(), "the target").help("remove one of the two"))
+    Err(error
+        .related(earlier, "the earlier decoration")
+        .related(target.def(), "the target")
+        .help("remove one of the two"))
 }
 
 fn group<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {

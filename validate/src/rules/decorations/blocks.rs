@@ -28,7 +28,8 @@ pub(super) const FAMILY: Family = Family {
 pub(super) fn is_outermost<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>) -> Check {
     let outer = target.as_type();
     for member in outer.members().filter(|member| member.contains(Contents::STRUCT)) {
-        let found = search::find(cx, member, Pass::NestedBlocks, Type::is_struct, |ty| Some((ty, block_decoration(ty)?)));
+        let found =
+            search::find(cx, member, Pass::NestedBlocks, Type::is_struct, |ty| Some((ty, block_decoration(ty)?)));
         if let Some((inner, decoration)) = found {
             fail!(
                 NESTED, outer, "the {kind} {outer} holds {inner}, which is a {} itself", decoration.kind;

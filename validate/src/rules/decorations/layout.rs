@@ -47,7 +47,9 @@ fn is_left_alone<'m>(cx: &Context<'m>, variable: InstRef<'m>, ty: Type<'m>, clas
         let own = part.as_id().decorations().find(lays_out).filter(|_| !part.is_pointer());
         Some((part, own.or_else(|| part.all_member_decorations().find(lays_out))?))
     };
-    let Some((part, decoration)) = search::find(cx, ty, Pass::UnwantedLayout, is_suspect, laid_out) else { return Ok(()) };
+    let Some((part, decoration)) = search::find(cx, ty, Pass::UnwantedLayout, is_suspect, laid_out) else {
+        return Ok(());
+    };
     fail!(
         UNWANTED, variable, "{class} storage has no explicit layout, but this variable holds {part}, which is laid out with {}", decoration.kind;
         .related(decoration, "the decoration").related(part, "the type")

@@ -80,7 +80,9 @@ pub(super) fn check<'m>(cx: &Context<'m>, placed: Placed<'m>) {
             let phases = checked.entry(key).or_default();
             std::mem::replace(phases, *phases | 1 << part.phase) >> part.phase & 1 == 0
         };
-        if is_new && let Err(error) = if part.ty.is_struct() { checker.structure(part, members) } else { checker.array(part) } {
+        if is_new
+            && let Err(error) = if part.ty.is_struct() { checker.structure(part, members) } else { checker.array(part) }
+        {
             checked.insert(key, u16::MAX);
             cx.report(Err(explain(error, by, class, rules)));
         }
@@ -96,7 +98,8 @@ fn rules_for(cx: &Context<'_>, ty: Type<'_>, class: StorageClass) -> LayoutRules
         options.scalar_block_layout
     };
     let is_uniform = class == StorageClass::Uniform
-        && !(cx.kinds(ty.id()).may_have(Kinds::of(Decoration::BufferBlock)) && ty.as_id().has_decoration(Decoration::BufferBlock));
+        && !(cx.kinds(ty.id()).may_have(Kinds::of(Decoration::BufferBlock))
+            && ty.as_id().has_decoration(Decoration::BufferBlock));
     if is_scalar {
         LayoutRules::Scalar
     } else if is_uniform && !options.uniform_buffer_standard_layout {
@@ -108,7 +111,9 @@ fn rules_for(cx: &Context<'_>, ty: Type<'_>, class: StorageClass) -> LayoutRules
 
 /// Descriptors have the layouts that the options give them, or else that of a bindless handle.
 fn new_layouts(cx: &Context<'_>, rules: LayoutRules) -> Layouts {
-    let find_mode = || cx.module.section(Section::SamplerImageAddressing).find_map(InstRef::cast::<view::SamplerImageAddressingModeNV>);
+    let find_mode = || {
+        cx.module.section(Section::SamplerImageAddressing).find_map(InstRef::cast::<view::SamplerImageAddressingModeNV>)
+    };
     let addressing = cx.has(Capability::BindlessTextureNV).then(find_mode).flatten();
     let handle =
         addressing.map(|mode| DescriptorLayout { size: mode.bit_width() / 8, alignment: mode.bit_width() / 8 });

@@ -106,7 +106,8 @@ impl Target {
             }
             Self::MatrixConversion => {
                 id.ty().is_cooperative_matrix()
-                    && (opcode.class() == OpClass::Conversion && opcode != Op::Bitcast || opcode == Op::CooperativeMatrixConvertNV)
+                    && (opcode.class() == OpClass::Conversion && opcode != Op::Bitcast
+                        || opcode == Op::CooperativeMatrixConvertNV)
             }
         }
     }

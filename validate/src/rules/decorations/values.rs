@@ -126,7 +126,11 @@ fn access<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>) -> Ch
     let is_allowed = match (target.opcode(), target.ty().storage_class()) {
         (Op::RawAccessChainNV, _) => true,
         (Op::BufferPointerEXT, class) => !is_read_only || class != Some(StorageClass::Uniform),
-        (Op::FunctionParameter, Some(StorageClass::StorageBuffer | StorageClass::Uniform)) if !has_variable(target.ty()) => false,
+        (Op::FunctionParameter, Some(StorageClass::StorageBuffer | StorageClass::Uniform))
+            if !has_variable(target.ty()) =>
+        {
+            false
+        }
         (_, Some(StorageClass::StorageBuffer)) => !held.exists() || held.as_id().has_decoration(Decoration::Block),
         (_, Some(StorageClass::Uniform)) => !held.exists() || block_decoration(held).is_some(),
         (_, Some(StorageClass::UniformConstant | StorageClass::TileAttachmentQCOM)) => {

@@ -109,10 +109,11 @@ fn unique_names(cx: &Context<'_>) {
 fn may_recurse(cx: &Context<'_>) -> bool {
     let is_entry_point = |id: Id| distinct_entry_points(cx).binary_search_by_key(&id, |entry| entry.id().id()).is_ok();
     let is_alone = cx.module.functions().nth(1).is_none();
-    !is_alone && cx.module.functions().filter(|callee| !is_entry_point((*callee).into())).any(|callee| {
-        let mut callers = callee.calls().filter_map(|call| call.0.function());
-        callers.any(|caller| caller.first().index() <= callee.first().index() && !is_entry_point(caller.into()))
-    })
+    !is_alone
+        && cx.module.functions().filter(|callee| !is_entry_point((*callee).into())).any(|callee| {
+            let mut callers = callee.calls().filter_map(|call| call.0.function());
+            callers.any(|caller| caller.first().index() <= callee.first().index() && !is_entry_point(caller.into()))
+        })
 }
 
 fn no_recursion(cx: &Context<'_>) -> Check {

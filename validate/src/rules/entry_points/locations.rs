@@ -1,8 +1,8 @@
 //! The locations and components that an entry point's variables take.
 
 use super::components::{PER_LOCATION, components_of};
-use super::{LARGE_BLOCK, title};
 use super::variable::{Marks, Variable};
+use super::{LARGE_BLOCK, title};
 use crate::rules::prelude::*;
 use ExecutionModel as Model;
 
@@ -117,7 +117,11 @@ impl<'m> Locations<'m> {
         let placed = self.spans.len();
         self.place_members(space, id, ty)?;
         if ty.count() >= LARGE_BLOCK {
-            let around = |hull: Span<'m>, span: Span<'m>| Span { start: hull.start.min(span.start), end: hull.end.max(span.end), ..hull };
+            let around = |hull: Span<'m>, span: Span<'m>| Span {
+                start: hull.start.min(span.start),
+                end: hull.end.max(span.end),
+                ..hull
+            };
             self.hulls.extend(self.spans[placed..].iter().copied().reduce(around).map(|hull| (ty.id(), hull)));
         }
         Ok(())
@@ -307,5 +311,8 @@ fn overlap<'m>(entry: EntryPoint<'m>, first: &Span<'m>, second: &Span<'m>, locat
         error!(OVERLAP, second.location, "{a} and {b} both take component {component} of {storage} location {location}")
             .vuid(if storage == StorageClass::Input { "08721" } else { "08722" })
     };
-    Err(error.related(first.location, format!("{a} starts here")).related(entry, format!("in {}", title(entry))).help("move one of them to a free location"))
+    Err(error
+        .related(first.location, format!("{a} starts here"))
+        .related(entry, format!("in {}", title(entry)))
+        .help("move one of them to a free location"))
 }

@@ -135,7 +135,9 @@ fn check(cx: &Context<'_>) {
     // A mode in the wrong place, or an entry point of the wrong stage, would also show as modes that are missing.
     for &entry in entries.iter().filter(|_| !is_misplaced) {
         let stage = Stages::of(entry.model());
-        for choice in CHOICES.iter().filter(|choice| choice.stages.intersects(stage) && (choice.is_required || count > 1)) {
+        for choice in
+            CHOICES.iter().filter(|choice| choice.stages.intersects(stage) && (choice.is_required || count > 1))
+        {
             cx.report(if entry.function().is_some() { choice.check(entry) } else { Ok(()) });
         }
     }

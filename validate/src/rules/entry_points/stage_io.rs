@@ -24,9 +24,9 @@ pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 
 pub(super) fn check<'m>(cx: &Context<'m>, entry: EntryPoint<'m>, variable: &Variable<'m>) -> Check {
     let model = entry.model();
-    let outcome = mesh_shading(cx, model, variable)
-        .and_then(|()| member_offsets(cx, variable))
-        .and_then(|()| if cx.vulkan { interpolation(model, variable).and_then(|()| component_array(model, variable)) } else { Ok(()) });
+    let outcome = mesh_shading(cx, model, variable).and_then(|()| member_offsets(cx, variable)).and_then(|()| {
+        if cx.vulkan { interpolation(model, variable).and_then(|()| component_array(model, variable)) } else { Ok(()) }
+    });
     outcome.map_err(|error| error.related(entry, format!("listed by {}", title(entry))))
 }
 

@@ -15,7 +15,8 @@ rules! {
 pub(super) const FAMILY: Family = Family { rules: RULES, ..Family::EMPTY };
 
 const WIDE: Contents = Contents::INT64.or(Contents::FLOAT64);
-const NARROW: Contents = Contents::INT8.or(Contents::INT16).or(Contents::FLOAT8).or(Contents::FLOAT16).or(Contents::BFLOAT16);
+const NARROW: Contents =
+    Contents::INT8.or(Contents::INT16).or(Contents::FLOAT8).or(Contents::FLOAT16).or(Contents::BFLOAT16);
 
 /// A variable or a member, with the decorations that it has or inherits.
 #[derive(Clone, Copy)]
@@ -91,7 +92,8 @@ pub(super) struct Captures<'m>(Vec<Capture<'m>>);
 impl<'m> Captures<'m> {
     pub fn add(&mut self, variable: &Variable<'m>) -> Check {
         let &Variable { id, ty, block, .. } = variable;
-        let whole = Capture { variable: id, ty, offset: None, buffer: None, stride: None, stream: None }.with(id.decorations());
+        let whole =
+            Capture { variable: id, ty, offset: None, buffer: None, stride: None, stream: None }.with(id.decorations());
         if !variable.members.offset {
             return self.capture(whole);
         }

@@ -93,7 +93,12 @@ impl<'m> Variable<'m> {
         } else if block.count() < LARGE_BLOCK {
             Marks::of_members(block)
         } else {
-            *cx.state.entry_points.large_blocks.borrow_mut().entry(block.id()).or_insert_with(|| Marks::of_members(block))
+            *cx.state
+                .entry_points
+                .large_blocks
+                .borrow_mut()
+                .entry(block.id())
+                .or_insert_with(|| Marks::of_members(block))
         };
         Self { id, storage, ty, marks: Marks::of(id.decorations()), block, members }
     }

@@ -33,7 +33,10 @@ fn note_matrix<'m>(cx: &Context<'m>, matrix: view::TypeCooperativeMatrixKHR<'m>)
 }
 
 fn check(cx: &Context<'_>) {
-    if !cx.stages.intersects(STAGES.or(Stages::KERNEL)) && cx.state.entry_points.workgroup_size.get().is_none() && cx.state.entry_points.workgroup_matrix.get().is_none() {
+    if !cx.stages.intersects(STAGES.or(Stages::KERNEL))
+        && cx.state.entry_points.workgroup_size.get().is_none()
+        && cx.state.entry_points.workgroup_matrix.get().is_none()
+    {
         return;
     }
     // The built-in overrides the execution modes of all entry points.
@@ -51,7 +54,8 @@ fn check(cx: &Context<'_>) {
         cx.report(match built_in {
             Some(_) => overriding.as_ref().map_or(Ok(()), |size| size.suits_derivatives(entry)),
             // There are two such modes, and repeating one is an error of its own.
-            None => sizes.take(2)
+            None => sizes
+                .take(2)
                 .filter_map(Size::of_mode)
                 .try_for_each(|size| size.is_not_empty().and(size.suits_derivatives(entry))),
         });
@@ -59,7 +63,8 @@ fn check(cx: &Context<'_>) {
 }
 
 fn vulkan_declaration<'m>(cx: &Context<'m>, entry: EntryPoint<'m>, size: Option<view::ExecutionMode<'m>>) -> Check {
-    let tile_rate = cx.has(Capability::TileShadingQCOM).then(|| entry.mode(ExecutionMode::TileShadingRateQCOM)).flatten();
+    let tile_rate =
+        cx.has(Capability::TileShadingQCOM).then(|| entry.mode(ExecutionMode::TileShadingRateQCOM)).flatten();
     let Some(size) = size.map(view::ExecutionMode::mode) else {
         ensure!(
             !STAGES.has(entry.model()) || tile_rate.is_some() || cx.state.entry_points.workgroup_size.get().is_some(),
@@ -127,7 +132,12 @@ impl<'m> Size<'m> {
 
     fn is_not_empty(&self) -> Check {
         let [x, y, z] = self.extents;
-        ensure!(!self.extents.contains(&0), ZERO, self.source, "a workgroup of {x} x {y} x {z} has no invocations: each size must be at least 1");
+        ensure!(
+            !self.extents.contains(&0),
+            ZERO,
+            self.source,
+            "a workgroup of {x} x {y} x {z} has no invocations: each size must be at least 1"
+        );
         Ok(())
     }
 

@@ -10,7 +10,8 @@ rules! {
     RESERVED = "capability/reserved", "Instructions", "No reserved instruction is used.";
 }
 
-pub(super) const FAMILY: Family = Family { rules: RULES, on_module: &[(Phase::Layout, conditional_order)], ..Family::EMPTY };
+pub(super) const FAMILY: Family =
+    Family { rules: RULES, on_module: &[(Phase::Layout, conditional_order)], ..Family::EMPTY };
 
 const SIXTEEN_BIT_STORAGE: Need = Need::Any {
     capabilities: &[
@@ -98,7 +99,8 @@ fn conditional_order(cx: &Context<'_>) {
     };
     let mut before = cx.module.section(Section::Capabilities).take_while(|inst| !enables(inst));
     if let Some(early) = before.find(|inst| inst.opcode() == Op::ConditionalCapabilityINTEL) {
-        let error = error!(CAPABILITY, early, "a conditional capability must follow `OpCapability SpecConditionalINTEL`");
+        let error =
+            error!(CAPABILITY, early, "a conditional capability must follow `OpCapability SpecConditionalINTEL`");
         cx.report(Err(error.vuid(None)));
     }
 }

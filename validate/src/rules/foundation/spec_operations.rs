@@ -98,7 +98,9 @@ fn check<'m>(cx: &Context<'m>, inst: view::SpecConstantOp<'m>) -> Check {
         let pointer = if ty.is_pointer() { ty } else { ids.clone().next().map_or(ty, IdRef::ty) };
         let is_physical = match cx.module.addressing_model() {
             AddressingModel::Logical => false,
-            AddressingModel::PhysicalStorageBuffer64 => pointer.storage_class() == Some(StorageClass::PhysicalStorageBuffer),
+            AddressingModel::PhysicalStorageBuffer64 => {
+                pointer.storage_class() == Some(StorageClass::PhysicalStorageBuffer)
+            }
             _ => true,
         };
         ensure!(is_physical, TYPES, *inst, "{operation} needs a physical pointer, but {pointer} is a logical one");

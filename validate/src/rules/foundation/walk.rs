@@ -7,8 +7,8 @@ use super::opcodes::Traits;
 use super::types::Unique;
 use crate::rules::prelude::*;
 use spirea_ir::Insts;
-use spirea_ir::decode::Tag;
 use spirea_ir::analysis::requirements::Screen;
+use spirea_ir::decode::Tag;
 
 pub(super) const FAMILY: Family = Family { on_module: &[(Phase::Layout, walk)], ..Family::EMPTY };
 
@@ -55,7 +55,12 @@ fn walk(cx: &Context<'_>) {
 
 /// Passes what plainly breaks no rule here, in a block or among the globals, and gives what needs a closer look.
 #[inline(never)]
-fn skim_values<'m, const IN_BLOCK: bool>(instructions: &mut Insts<'m>, definitions: &mut Definitions<'m>, screen: &Screen, site: Site) -> Option<InstRef<'m>> {
+fn skim_values<'m, const IN_BLOCK: bool>(
+    instructions: &mut Insts<'m>,
+    definitions: &mut Definitions<'m>,
+    screen: &Screen,
+    site: Site,
+) -> Option<InstRef<'m>> {
     let mut rest = instructions.clone();
     let next = rest.find(|&inst| {
         let traits = Traits::of_opcode(inst.opcode());
@@ -69,7 +74,11 @@ fn skim_values<'m, const IN_BLOCK: bool>(instructions: &mut Insts<'m>, definitio
             (words, tags, result) = (inputs, input_tags, Some((Id(*ty), Id(*id))));
         }
         let is_plain = |(tag, &word): (&Tag, &u32)| {
-            if tag.kind.is_id_use() { definitions.is_at_hand(Id(word), site) } else { screen.passes_word(tag.kind, word) }
+            if tag.kind.is_id_use() {
+                definitions.is_at_hand(Id(word), site)
+            } else {
+                screen.passes_word(tag.kind, word)
+            }
         };
         !(tags.iter().zip(words).all(is_plain) && result.is_none_or(|(ty, id)| definitions.define_value(ty, id, site)))
     });
@@ -82,7 +91,8 @@ fn skim_values<'m, const IN_BLOCK: bool>(instructions: &mut Insts<'m>, definitio
 fn skim_annotations<'m>(instructions: &mut Insts<'m>, screen: &Screen, section: Section) -> Option<InstRef<'m>> {
     instructions.find(|&inst| {
         let passes = |at: usize| {
-            let literals = matches!(inst.tags().get(at + 1..), Some([] | [Tag { kind: OperandKind::LiteralInteger, .. }]));
+            let literals =
+                matches!(inst.tags().get(at + 1..), Some([] | [Tag { kind: OperandKind::LiteralInteger, .. }]));
             literals && screen.passes_word(OperandKind::Decoration, inst.word(at))
         };
         let is_plain = match (inst.opcode(), section) {
