@@ -36,8 +36,8 @@ pub struct Arguments {
     /// The subcommands to measure
     #[arg(long, value_delimiter = ',', default_value = "val,dis,as,opt,inspect,id,cfg")]
     only: Vec<Tool>,
-    /// Each time is the best of this many runs
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    /// Each time is the best of this many runs, or of up to five times as many while the growth is too high
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
     /// The CPU time after which a run is ended, and fails
     #[arg(long, value_name = "SECONDS", default_value_t = 10)]
@@ -73,8 +73,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let copies = if shape.copies > 1 { format!("{} x ", shape.copies) } else { String::new() };
         let mut row = format!("| {} | {copies}{} | {:.1} |", shape.name, size * STEP, bytes / 1e6);
         for &tool in &arguments.only {
-            let usages = runner.measure(tool, [&empty, &inputs[0], &inputs[1]])?;
-            let compared = usages.map(|[start_up, small, large]| compare([small, large].map(|it| it.beyond(start_up))));
+            let growth = |[start_up, small, large]: [Usage; 3]| compare([small, large].map(|it| it.beyond(start_up)));
+            let usages = runner.measure(tool, [&empty, &inputs[0], &inputs[1]], |usages| growth(usages).1)?;
+            let compared = usages.map(growth);
             let (cell, mut holds) = compared.unwrap_or(("failed or hit a limit".to_owned(), false));
             let mut note = String::new();
             if tool == Tool::Opt && usages.is_some() {

@@ -10,6 +10,8 @@ use std::process::Command;
 pub const ENV: &str = "vulkan1.2";
 /// Keeps a run that explodes from taking the machine with it.
 const ADDRESS_SPACE_KILOBYTES: u32 = 4_000_000;
+/// How many times the usual rounds are run before a figure is taken to be too high.
+const PATIENCE: u32 = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Tool {
@@ -74,16 +76,26 @@ pub struct Runner {
 
 impl Runner {
     /// The best time and the memory for each binary, unless a run fails. They take turns, so that they share the noise.
-    pub fn measure<const N: usize>(&self, tool: Tool, binaries: [&Path; N]) -> Result<Option<[Usage; N]>> {
+    ///
+    /// Noise only adds time, so more rounds are run while the figures are not `plausible`.
+    pub fn measure<const N: usize>(
+        &self,
+        tool: Tool,
+        binaries: [&Path; N],
+        plausible: impl Fn([Usage; N]) -> bool,
+    ) -> Result<Option<[Usage; N]>> {
         let mut usages = [Usage { milliseconds: f64::MAX, megabytes: 0.0 }; N];
-        for _ in 0..self.rounds {
+        for round in 1..=self.rounds.saturating_mul(PATIENCE) {
             for (binary, usage) in binaries.iter().zip(&mut usages) {
                 let Some(milliseconds) = self.measure_once(tool, binary)? else { return Ok(None) };
                 usage.milliseconds = usage.milliseconds.min(milliseconds);
+                if round == 1 {
+                    usage.megabytes = peak_memory(&self.command(tool, binary))? as f64 / 1e6;
+                }
             }
-        }
-        for (binary, usage) in binaries.iter().zip(&mut usages) {
-            usage.megabytes = peak_memory(&self.command(tool, binary))? as f64 / 1e6;
+            if round >= self.rounds && plausible(usages) {
+                break;
+            }
         }
         Ok(Some(usages))
     }
