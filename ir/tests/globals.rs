@@ -94,7 +94,7 @@ fn by_walking_bodies(module: &Module, calls: &CallGraph, root: FunctionRef<'_>) 
 fn random_call_graphs_agree_with_a_walk_over_the_bodies() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..20 {
-        let (functions, variables) = (random.usize(1..200), random.usize(1..30));
+        let (functions, variables) = (random.usize(1..200), random.usize(1..130));
         let mut text = TYPES.to_string();
         for variable in 0..variables {
             writeln!(text, "%v{variable} = OpVariable %pointer Private").unwrap();

@@ -34,6 +34,8 @@ pub struct GlobalUses<'m, 'c> {
     references: Vec<(usize, usize)>,
     /// For each function, the number of its group of functions that call each other. Callers' are lower.
     ranks: OnceCell<Vec<usize>>,
+    /// For each function, a bit for each global that it or a callee names. Only where there are few globals.
+    summaries: OnceCell<Vec<u64>>,
 }
 
 /// A variable, or a constant that refers to one.
@@ -72,7 +74,7 @@ impl<'m, 'c> GlobalUses<'m, 'c> {
             globals.push(Global { id, is_wanted });
         }
         users.sort_unstable();
-        Self { module, calls, globals, users, references, ranks: OnceCell::new() }
+        Self { module, calls, globals, users, references, ranks: OnceCell::new(), summaries: OnceCell::new() }
     }
 
     /// The variables that one function uses, in the order of their declarations.
@@ -121,9 +123,18 @@ impl<'m, 'c> GlobalUses<'m, 'c> {
             return used;
         }
         let mut named = Vec::new();
-        for node in self.reach(roots, reached) {
-            let mask = std::mem::take(&mut reached[node.index()]);
-            named.extend(paired_with(&self.users, node.index()).map(|place| (place, mask)));
+        if roots.len() == BATCH && self.globals.len() <= BATCH {
+            // With many roots and few globals, one pass from the callees up serves all batches.
+            let summaries = self.summaries.get_or_init(|| self.summarize());
+            for (bit, root) in roots.iter().enumerate() {
+                let names = |&place: &usize| root.is_some_and(|root| summaries[root.index()] >> place & 1 != 0);
+                named.extend((0..self.globals.len()).filter(names).map(|place| (place, 1 << bit)));
+            }
+        } else {
+            for node in self.reach(roots, reached) {
+                let mask = std::mem::take(&mut reached[node.index()]);
+                named.extend(paired_with(&self.users, node.index()).map(|place| (place, mask)));
+            }
         }
         // Later globals first, since they refer to earlier ones.
         let mut named = BinaryHeap::from(named);
@@ -140,6 +151,18 @@ impl<'m, 'c> GlobalUses<'m, 'c> {
         }
         used.iter_mut().for_each(|ids| ids.reverse());
         used
+    }
+
+    fn summarize(&self) -> Vec<u64> {
+        let graph = self.calls.graph();
+        let mut summaries = vec![0; graph.node_count()];
+        self.users.iter().for_each(|&(user, place)| summaries[user] |= 1 << place);
+        for component in self.calls.components() {
+            let reached = component.iter().flat_map(|&node| graph.neighbors(node).chain([node]));
+            let mask = reached.fold(0, |mask, node| mask | summaries[node.index()]);
+            component.iter().for_each(|node| summaries[node.index()] = mask);
+        }
+        summaries
     }
 
     /// Gives the functions that the roots reach, and sets in `reached` a bit for each root that reaches them.
