@@ -4,7 +4,7 @@ use crate::passes::*;
 use crate::rewrite::handles;
 use crate::{Context, Error, Pass, Result};
 use spirea_ir::spec::{Capability, Op, Section};
-use spirea_ir::{Id, InstRef, Module, Operand, view};
+use spirea_ir::{Id, IdRef, InstRef, Module, Operand, view};
 use spirea_validate::{Limits, Options, validate};
 use std::time::{Duration, Instant};
 
@@ -100,7 +100,7 @@ impl Pipeline {
     ///
     /// A module with function variants or long composites (`SPV_INTEL_function_variants`,
     /// `SPV_INTEL_long_composites`) is left as it is: there, one instruction changes what another means. So is
-    /// one with a decoration whose operand is defined inside a function.
+    /// one where a decoration, or an instruction between blocks, has an operand that is defined inside a function.
     pub fn run(&self, module: &mut Module) -> Result {
         self.run_observed(module, |_| {})
     }
@@ -143,12 +143,14 @@ impl Pipeline {
 
 /// Whether the module ties instructions together in a way that the passes do not follow.
 fn is_entangled(module: &Module) -> bool {
-    let is_local = |operand: Operand<'_>| {
-        let is_extra_id = operand.is_parameter() && operand.kind().is_id_use();
-        is_extra_id && operand.id().def().is_some_and(|def| !def.is_global() && def.opcode() != Op::Function)
-    };
+    let is_local = |id: IdRef<'_>| id.def().is_some_and(|def| !def.is_global() && def.opcode() != Op::Function);
+    let decorations = module.section(Section::Annotations).flat_map(InstRef::operands);
+    let extra_ids = decorations.filter(|operand| operand.is_parameter() && operand.kind().is_id_use()).map(Operand::id);
+    // Passes rewrite what is in blocks, and extended instructions may also stand between them.
+    let extended = module.section(Section::Imports).filter_map(InstRef::result).flat_map(IdRef::users);
+    let stray = extended.filter(|inst| inst.block().is_none() && !inst.is_global());
     [Capability::SpecConditionalINTEL, Capability::LongCompositesINTEL].into_iter().any(|it| module.has_capability(it))
-        || module.section(Section::Annotations).flat_map(InstRef::operands).any(is_local)
+        || extra_ids.chain(stray.flat_map(InstRef::input_ids)).any(is_local)
 }
 
 /// Decorates the targets of large groups one by one. Removing a target rewrites the instruction that lists it, which

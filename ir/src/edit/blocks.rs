@@ -1,7 +1,7 @@
 //! Splitting, merging and removing blocks, and redirecting edges, with phis kept right.
 
 use crate::analysis::source::Markers;
-use crate::spec::Op;
+use crate::spec::{Op, ShaderDebug};
 use crate::{At, Block, BlockRef, Fault, Id, Inst, InstRef, Module, view};
 
 impl Module {
@@ -30,6 +30,12 @@ impl Module {
         self.move_tail(first, new)?;
         self.switch_markers(first, Markers::default(), markers)?;
         self.rename_phi_parent(old_id, id)?;
+        // A function's debug definition must stay in its first block.
+        let is_definition = |inst: &InstRef<'_>| inst.debug_op() == Some(ShaderDebug::DebugFunctionDefinition);
+        for definition in self.block(new).instructions().filter(is_definition).map(InstRef::handle).collect::<Vec<_>>()
+        {
+            self.relocate(definition, At::End(old))?;
+        }
         if let Some(loop_merge) = loop_merge {
             self.relocate(loop_merge, At::End(old))?;
             if continues_itself {
