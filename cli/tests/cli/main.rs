@@ -5,6 +5,7 @@ mod drop_in;
 mod inputs;
 mod names;
 mod output;
+mod passes;
 mod sarif;
 mod views;
 
