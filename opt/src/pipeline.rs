@@ -3,8 +3,8 @@
 use crate::passes::*;
 use crate::rewrite::handles;
 use crate::{Context, Error, Pass, Result};
-use spirea_ir::spec::{Capability, Op, Section};
-use spirea_ir::{Id, IdRef, InstRef, Module, Operand, view};
+use spirea_ir::spec::{Capability, Op, OpClass, Section};
+use spirea_ir::{At, Id, IdRef, InstRef, Module, Operand, view};
 use spirea_validate::{Limits, Options, validate};
 use std::time::{Duration, Instant};
 
@@ -100,7 +100,7 @@ impl Pipeline {
     ///
     /// A module with function variants or long composites (`SPV_INTEL_function_variants`,
     /// `SPV_INTEL_long_composites`) is left as it is: there, one instruction changes what another means. So is
-    /// one where a decoration, or an instruction between blocks, has an operand that is defined inside a function.
+    /// one where a decoration, or an instruction outside blocks, has an operand that is defined inside a function.
     pub fn run(&self, module: &mut Module) -> Result {
         self.run_observed(module, |_| {})
     }
@@ -125,9 +125,13 @@ impl Pipeline {
             any |= changed;
             observer(Step { pass: pass.name(), module, changed, time: start.elapsed() });
             if let Some(options) = self.validation.as_ref().filter(|_| changed) {
+                hide_negative_indexes(module)?;
                 let broken = |report| Error::Broken { pass: pass.name().to_owned(), report };
                 validate(module, options).into_result().map_err(broken)?;
             }
+        }
+        if any && hide_negative_indexes(module)? && module.header().bound > self.max_id_bound {
+            module.compact_ids()?;
         }
         if any && module.may_have_markers() {
             for function in module.functions().map(|function| function.handle()).collect::<Vec<_>>() {
@@ -146,11 +150,26 @@ fn is_entangled(module: &Module) -> bool {
     let is_local = |id: IdRef<'_>| id.def().is_some_and(|def| !def.is_global() && def.opcode() != Op::Function);
     let decorations = module.section(Section::Annotations).flat_map(InstRef::operands);
     let extra_ids = decorations.filter(|operand| operand.is_parameter() && operand.kind().is_id_use()).map(Operand::id);
-    // Passes rewrite what is in blocks, and extended instructions may also stand between them.
+    // Passes rewrite what is in blocks, and extended instructions may also stand outside them.
     let extended = module.section(Section::Imports).filter_map(InstRef::result).flat_map(IdRef::users);
-    let stray = extended.filter(|inst| inst.block().is_none() && !inst.is_global());
+    let stray = extended.filter(|inst| inst.block().is_none());
     [Capability::SpecConditionalINTEL, Capability::LongCompositesINTEL].into_iter().any(|it| module.has_capability(it))
         || extra_ids.chain(stray.flat_map(InstRef::input_ids)).any(is_local)
+}
+
+/// An index may turn out negative in code that never runs, but a negative constant is no valid index. A copy of it is.
+fn hide_negative_indexes(module: &mut Module) -> Result {
+    let constants =
+        module.section(Section::Globals).filter(|inst| inst.opcode() == Op::Constant && !inst.ty().is_unsigned());
+    let negative = constants.filter_map(InstRef::result).filter(|id| id.const_i64().is_some_and(|value| value < 0));
+    let is_index = |used: &Operand<'_>| used.inst().opcode().class() == OpClass::Memory && used.name() == "Indexes";
+    let uses = negative.flat_map(IdRef::uses).filter(is_index);
+    let uses: Vec<_> = uses.map(|used| (used.inst().handle(), used.position(), used.id().id())).collect();
+    for &(chain, position, index) in &uses {
+        let copy = module.insert_value(At::Before(chain), Op::CopyObject, module.id(index).ty().id(), &[index.0])?;
+        module.set_operand(chain, position, copy.0)?;
+    }
+    Ok(!uses.is_empty())
 }
 
 /// Decorates the targets of large groups one by one. Removing a target rewrites the instruction that lists it, which

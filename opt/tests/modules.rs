@@ -176,3 +176,13 @@ fn opaque_words_are_refused() {
     words.extend([2 << 16 | 0xFFF0, 1]);
     assert!(matches!(spirea_opt::optimize(&mut spirea_io::read_words(&words).unwrap()), Err(Error::Fault(_))));
 }
+
+#[test]
+fn a_function_stays_while_a_note_outside_it_names_its_block() {
+    let text = r#"OpCapability Shader OpCapability Linkage %notes = OpExtInstImport "NonSemantic.Notes"
+        OpMemoryModel Logical GLSL450 %void = OpTypeVoid %action = OpTypeFunction %void
+        %unused = OpFunction %void None %action %block = OpLabel OpReturn OpFunctionEnd
+        %note = OpExtInst %void %notes 1 %block"#;
+    let mut module = spirea_io::parse(text.as_bytes(), &Default::default()).unwrap().module;
+    assert!(!spirea_opt::optimize(&mut module).unwrap());
+}

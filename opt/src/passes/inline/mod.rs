@@ -12,8 +12,8 @@ use crate::pass::is_optimizable;
 use crate::rewrite::{is_plain_variable, real_uses};
 use slotmap::SecondaryMap;
 use spirea_ir::analysis::CallGraph;
-use spirea_ir::spec::{Decoration, FunctionControl, FunctionParameterAttribute, Op};
-use spirea_ir::{Function, FunctionRef, IdRef, view};
+use spirea_ir::spec::{Decoration, FunctionControl, FunctionParameterAttribute, Op, ShaderDebug};
+use spirea_ir::{Function, FunctionRef, IdRef, InstRef, view};
 
 /// Instructions that any module may grow by, besides its share.
 const BASE_BUDGET: usize = 50_000;
@@ -142,9 +142,15 @@ fn is_inlinable(function: FunctionRef<'_>) -> bool {
     };
     // A void call leaves nothing to stand for its result.
     let is_referred_to = |call: view::FunctionCall<'_>| call.result().is_some_and(|id| real_uses(id).next().is_some());
+    // A copy may come before the function that it names.
+    let names_function = |inst: InstRef<'_>| {
+        inst.opcode().is_ext_inst()
+            && inst.debug_op() != Some(ShaderDebug::DebugFunctionDefinition)
+            && inst.input_ids().any(|id| id.opcode() == Op::Function)
+    };
     is_optimizable(function)
         && !view::Function(function.first()).function_control().contains(FunctionControl::DontInline)
         && !(function.return_type().is_void() && function.calls().any(is_referred_to))
         && parameters.chain([function.id()]).all(is_harmless)
-        && !function.instructions().any(|inst| is_foreign(inst.opcode()))
+        && !function.instructions().any(|inst| is_foreign(inst.opcode()) || names_function(inst))
 }
