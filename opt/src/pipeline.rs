@@ -1,7 +1,7 @@
 //! Sequences of passes.
 
 use crate::passes::*;
-use crate::rewrite::handles;
+use crate::rewrite::{handles, real_uses};
 use crate::{Context, Error, Pass, Result};
 use spirea_ir::spec::{Capability, Op, OpClass, Section};
 use spirea_ir::{At, Id, IdRef, InstRef, Module, Operand, view};
@@ -100,7 +100,8 @@ impl Pipeline {
     ///
     /// A module with function variants or long composites (`SPV_INTEL_function_variants`,
     /// `SPV_INTEL_long_composites`) is left as it is: there, one instruction changes what another means. So is
-    /// one where a decoration, or an instruction outside blocks, has an operand that is defined inside a function.
+    /// one where a decoration, or an instruction outside blocks, has an operand that is defined inside a function,
+    /// or where anything but control flow names a block.
     pub fn run(&self, module: &mut Module) -> Result {
         self.run_observed(module, |_| {})
     }
@@ -153,8 +154,11 @@ fn is_entangled(module: &Module) -> bool {
     // Passes rewrite what is in blocks, and extended instructions may also stand outside them.
     let extended = module.section(Section::Imports).filter_map(InstRef::result).flat_map(IdRef::users);
     let stray = extended.filter(|inst| inst.block().is_none());
+    let is_control_flow = |opcode: Op| opcode.is_branch() || opcode.is_merge() || opcode == Op::Phi;
+    let labels = module.functions().flat_map(|function| function.blocks()).map(|block| block.id());
     [Capability::SpecConditionalINTEL, Capability::LongCompositesINTEL].into_iter().any(|it| module.has_capability(it))
         || extra_ids.chain(stray.flat_map(InstRef::input_ids)).any(is_local)
+        || labels.flat_map(real_uses).any(|used| !is_control_flow(used.inst().opcode()))
 }
 
 /// An index may turn out negative in code that never runs, but a negative constant is no valid index. A copy of it is.
