@@ -151,9 +151,9 @@ fn is_entangled(module: &Module) -> bool {
     let is_local = |id: IdRef<'_>| id.def().is_some_and(|def| !def.is_global() && def.opcode() != Op::Function);
     let decorations = module.section(Section::Annotations).flat_map(InstRef::operands);
     let extra_ids = decorations.filter(|operand| operand.is_parameter() && operand.kind().is_id_use()).map(Operand::id);
-    // Passes rewrite what is in blocks, and extended instructions may also stand outside them.
+    // Passes follow the operands of what is in blocks, except those of lines and scopes.
     let extended = module.section(Section::Imports).filter_map(InstRef::result).flat_map(IdRef::users);
-    let stray = extended.filter(|inst| inst.block().is_none());
+    let stray = extended.filter(|inst| inst.block().is_none() || inst.marker().is_some());
     let is_control_flow = |opcode: Op| opcode.is_branch() || opcode.is_merge() || opcode == Op::Phi;
     let labels = module.functions().flat_map(|function| function.blocks()).map(|block| block.id());
     [Capability::SpecConditionalINTEL, Capability::LongCompositesINTEL].into_iter().any(|it| module.has_capability(it))
