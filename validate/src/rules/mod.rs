@@ -11,6 +11,8 @@ mod signature;
 mod values;
 
 use crate::engine::Family;
+use spirea_ir::spec::Decoration;
+use spirea_ir::{DecorationRef, Type};
 use std::fmt;
 
 /// Checks on one opcode run in this order.
@@ -43,6 +45,17 @@ pub(crate) fn one_of<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> Str
     let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} or {last}", items.join(", ")) }
+}
+
+/// The `Block` or `BufferBlock` decoration of a structure.
+fn block_decoration(ty: Type<'_>) -> Option<DecorationRef<'_>> {
+    let makes_block = |found: &DecorationRef<'_>| matches!(found.kind, Decoration::Block | Decoration::BufferBlock);
+    ty.is_struct().then(|| ty.as_id().decorations().find(makes_block)).flatten()
+}
+
+/// The type of one descriptor of a variable that may be an array of them.
+fn descriptor_type(ty: Type<'_>) -> Type<'_> {
+    if ty.is_array() { ty.element() } else { ty }
 }
 
 /// What a file of rules needs.

@@ -13,6 +13,7 @@ mod values;
 pub(super) use summary::{Kinds, Pass};
 
 use super::prelude::*;
+use super::{block_decoration, descriptor_type};
 use spirea_ir::analysis::provenance::data_type;
 use std::cell::{Cell, RefCell};
 
@@ -88,20 +89,9 @@ impl<'m> Applied<'m> {
     }
 }
 
-/// The `Block` or `BufferBlock` decoration of a structure.
-fn block_decoration(ty: Type<'_>) -> Option<DecorationRef<'_>> {
-    let makes_block = |found: &DecorationRef<'_>| matches!(found.kind, Decoration::Block | Decoration::BufferBlock);
-    ty.is_struct().then(|| ty.as_id().decorations().find(makes_block)).flatten()
-}
-
 /// Whether a structure is a `Block` or a `BufferBlock`, once all annotations have been checked.
 #[inline]
 fn is_block(cx: &Context<'_>, ty: Type<'_>) -> bool {
     const BLOCKS: Kinds = Kinds::any(&[Decoration::Block, Decoration::BufferBlock]);
     ty.is_struct() && (cx.kinds(ty.id()).intersects(BLOCKS) || block_decoration(ty).is_some())
-}
-
-/// The type of one descriptor of a variable that may be an array of them.
-fn descriptor_type(ty: Type<'_>) -> Type<'_> {
-    if ty.is_array() { ty.element() } else { ty }
 }

@@ -1,7 +1,7 @@
 //! Loads, stores and copies.
 
 use super::operands::{self, Access};
-use super::{descriptor, heaps, logical, pointers, small_types};
+use super::{descriptor_type, heaps, logical, pointers, small_types};
 use crate::rules::prelude::*;
 use crate::rules::signature::{ANY, BOOL, INT, NUMBER, RESULT, Signature};
 use spirea_ir::analysis::provenance::data_type;
@@ -147,7 +147,7 @@ fn writable<'m>(cx: &Context<'m>, inst: InstRef<'m>, pointer: IdRef<'m>, class: 
 /// The `Block` variable that a `Uniform` pointer points into. A `BufferBlock` is a storage buffer.
 pub(super) fn uniform_buffer<'m>(cx: &Context<'m>, pointer: IdRef<'m>) -> Option<IdRef<'m>> {
     let mut variables = cx.state.memory.roots(pointer).iter().filter(|root| root.opcode().is_variable());
-    variables.find(|&variable| descriptor(data_type(variable)).as_id().has_decoration(Decoration::Block))
+    variables.find(|&variable| descriptor_type(data_type(variable)).as_id().has_decoration(Decoration::Block))
 }
 
 #[inline]

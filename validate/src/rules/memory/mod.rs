@@ -16,6 +16,7 @@ mod storage;
 mod variables;
 
 use super::prelude::*;
+use super::{block_decoration, descriptor_type};
 pub(super) use cooperative::cooperative_vector_pointer;
 pub(super) use scopes::{execution_scope, known_scope, memory_scope};
 use spirea_ir::analysis::provenance::{AccessChain, Found, Reach, Tracer, is_root};
@@ -94,16 +95,11 @@ impl<'m> State<'m> {
 }
 
 fn is_block(ty: Type<'_>) -> bool {
-    ty.is_struct() && ty.as_id().decorations().any(|it| matches!(it.kind, Decoration::Block | Decoration::BufferBlock))
+    block_decoration(ty).is_some()
 }
 
 fn is_block_array(ty: Type<'_>) -> bool {
     ty.is_array() && is_block(ty.element())
-}
-
-/// The element of an array of descriptors, or else the type itself.
-fn descriptor(ty: Type<'_>) -> Type<'_> {
-    if ty.is_array() { ty.element() } else { ty }
 }
 
 /// What [`find_part`] has found in each type, for one test.

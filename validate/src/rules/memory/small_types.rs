@@ -125,8 +125,8 @@ pub(super) fn variable<'m>(cx: &Context<'m>, inst: InstRef<'m>, class: StorageCl
     let (class, ty) = ty.storage_class().map_or((class, ty), |class| (class, ty.pointee()));
     for general in lacking(cx, ty).filter(|_| !ty.is_pointer()) {
         let is_byte = general == Capability::Int8;
-        let is_buffer_block =
-            class == StorageClass::Uniform && super::descriptor(ty).as_id().has_decoration(Decoration::BufferBlock);
+        let is_buffer_block = class == StorageClass::Uniform
+            && super::descriptor_type(ty).as_id().has_decoration(Decoration::BufferBlock);
         let needed = storage_capability(if is_buffer_block { StorageClass::StorageBuffer } else { class }, is_byte);
         ensure!(
             needed.is_some_and(|needed| cx.has(needed)),

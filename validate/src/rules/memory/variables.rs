@@ -1,6 +1,6 @@
 //! Variables.
 
-use super::{descriptor, is_block, logical, small_types};
+use super::{descriptor_type, is_block, logical, small_types};
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::{data_type, is_logical};
 
@@ -210,12 +210,12 @@ impl<'m> Variable<'m> {
             }
             _ if !cx.vulkan => return Ok(()),
             StorageClass::UniformConstant => (
-                HANDLES.contains(&descriptor(ty).opcode()),
+                HANDLES.contains(&descriptor_type(ty).opcode()),
                 "an image, a sampler, a sampled image, an acceleration structure or a tensor, or an array of one",
                 "04655",
             ),
             StorageClass::Uniform | StorageClass::StorageBuffer => {
-                (descriptor(ty).is_struct(), "a structure or an array of structures", "06807")
+                (descriptor_type(ty).is_struct(), "a structure or an array of structures", "06807")
             }
             StorageClass::PushConstant => (ty.is_struct(), "a structure", "06808"),
             _ => return Ok(()),
