@@ -8,6 +8,9 @@ use spirea::spec::{Op, OperandKind, TargetEnv};
 use std::fs;
 use std::path::Path;
 
+/// In how many ways the mistake of each test is hidden.
+const DETOURS: u32 = 32;
+
 fn main() -> std::io::Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let save = |target: &str, number: usize, bytes: &[u8]| {
@@ -21,6 +24,14 @@ fn main() -> std::io::Result<()> {
         let bytes = spirea::io::write_bytes(&module);
         ["read", "disassemble", "validate", "optimize"].iter().try_for_each(|target| save(target, number, &bytes))?;
         save("assemble", number, case.text.as_bytes())?;
+        for seed in 0..DETOURS {
+            let is_valid = |bytes: &Vec<u8>| {
+                spirea::io::read_bytes(bytes).is_ok_and(|hidden| spirea::validate(&hidden, &case.options).is_valid())
+            };
+            if let Some(bytes) = spirea_fuzz::hide_mistake(&module, seed).filter(is_valid) {
+                save("optimize", (number + 1) << 16 | seed as usize, &bytes)?;
+            }
+        }
     }
 
     let enumerants = OperandKind::ALL.iter().flat_map(|kind| kind.enumerants()).map(|enumerant| enumerant.name);

@@ -2,10 +2,11 @@
 //!
 //! A binary input is a module as it stands. Its generator word, which means nothing to Spirea, selects the options.
 
+mod detours;
 mod grammar;
 mod mutator;
 
-pub use mutator::mutate;
+pub use mutator::{hide_mistake, mutate, mutate_toward_valid};
 
 use spirea::validate::DescriptorLayout;
 use spirea::{Document, Options, Renderer, TargetEnv};

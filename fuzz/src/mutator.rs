@@ -2,6 +2,7 @@
 
 use crate::GENERATOR;
 use crate::grammar::{Source, Words};
+use spirea::Module;
 use spirea::ir::{Id, InstRef};
 use spirea::spec::{Category, HEADER_WORDS, MAX_INSTRUCTION_WORDS, Op, OperandKind, Version};
 
@@ -12,45 +13,80 @@ pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32, bytewise
     let Some(module) = module.filter(|module| !module.is_empty()) else {
         return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
     };
-    let insts: Vec<_> = module.instructions().collect();
-    let header = module.header();
-    let mut edit = Edit {
-        header: [spirea::spec::MAGIC, header.version, header.generator, header.bound, header.schema],
-        places: vec![None; insts.len()],
-        source: Source { rng, module: &module, insts, bound: header.bound, enablers: Vec::new() },
-    };
+    let mut edit = Edit::new(&module, rng);
     while edit.apply_one().is_none() || edit.source.one_in(4) {}
-    let bytes = edit.encode().into_iter().map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened();
+    store(&edit.encode(), data, max_size)
+}
+
+/// As [`mutate`], but an invalid module mostly gets its mistake hidden.
+pub fn mutate_toward_valid(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
+    let module = spirea::io::read_bytes(&data[..size]).ok().filter(|_| !seed.is_multiple_of(4));
+    match module.and_then(|module| hide_mistake(&module, seed)) {
+        Some(bytes) => store(&bytes, data, max_size),
+        None => mutate(data, size, max_size, seed, 64),
+    }
+}
+
+/// Makes an operand of the first instruction with an error less plain to see, which may make the module valid.
+pub fn hide_mistake(module: &Module, seed: u32) -> Option<Vec<u8>> {
+    let report = spirea::validate(module, &crate::options(module.header().generator));
+    let place = report.errors().next()?.location?;
+    let (inst, mut edit) = (module.inst(place.inst), Edit::new(module, fastrand::Rng::with_seed(seed.into())));
+    match edit.source.rng.u8(..4) {
+        0 => edit.outline(inst)?,
+        1 => edit.detour(inst, None)?,
+        _ => edit.detour(inst, place.operand)?,
+    }
+    Some(edit.encode())
+}
+
+fn store(bytes: &[u8], data: &mut [u8], max_size: usize) -> usize {
     let size = bytes.len().min(max_size);
     data[..size].copy_from_slice(&bytes[..size]);
     size
 }
 
-struct Edit<'m> {
-    source: Source<'m>,
+pub struct Edit<'m> {
+    pub source: Source<'m>,
     header: [u32; HEADER_WORDS],
     /// What stands in the place of each instruction that was touched.
     places: Vec<Option<Vec<Words>>>,
 }
 
-fn instruction(opcode: Op, operands: &[u32]) -> Words {
+pub fn instruction(opcode: Op, operands: &[u32]) -> Words {
     [&[opcode.0.into()], operands].concat()
 }
 
-fn copy(inst: InstRef<'_>) -> Words {
+pub fn copy(inst: InstRef<'_>) -> Words {
     instruction(inst.opcode(), inst.words())
 }
 
-impl Edit<'_> {
-    fn place(&mut self, at: usize) -> &mut Vec<Words> {
+impl<'m> Edit<'m> {
+    fn new(module: &'m Module, rng: fastrand::Rng) -> Self {
+        let (insts, header): (Vec<_>, _) = (module.instructions().collect(), module.header());
+        Self {
+            header: [spirea::spec::MAGIC, header.version, header.generator, header.bound, header.schema],
+            places: vec![None; insts.len()],
+            source: Source { rng, module, insts, bound: header.bound, enablers: Vec::new() },
+        }
+    }
+
+    pub fn place(&mut self, at: usize) -> &mut Vec<Words> {
         self.places[at].get_or_insert_with(|| vec![copy(self.source.insts[at])])
     }
 
-    fn insert(&mut self, at: usize, words: Words) {
+    pub fn insert(&mut self, at: usize, words: Words) {
         self.place(at).insert(0, words);
     }
 
-    fn replace(&mut self, at: usize, words: Words) {
+    /// Inserts after all that was inserted at this place so far.
+    pub fn precede(&mut self, at: usize, made: impl IntoIterator<Item = Words>) {
+        let place = self.place(at);
+        let end = place.len().saturating_sub(1);
+        place.splice(end..end, made);
+    }
+
+    pub fn replace(&mut self, at: usize, words: Words) {
         self.place(at).pop();
         self.place(at).push(words);
     }
@@ -60,7 +96,7 @@ impl Edit<'_> {
         let (at, other) = (self.source.rng.usize(..count), self.source.rng.usize(..count));
         let inst = self.source.insts[at];
         let mut words = copy(inst);
-        match self.source.rng.u8(..32) {
+        match self.source.rng.u8(..40) {
             0..13 => self.change_operand(inst)?,
             13..16 => self.change_opcode(inst)?,
             16..18 => self.place(at).clear(),
@@ -90,6 +126,11 @@ impl Edit<'_> {
                 self.header[GENERATOR] = self.header[GENERATOR] & !0xFF | self.source.rng.u32(..256)
             }
             30 => self.header[GENERATOR] ^= 1 << self.source.rng.u8(8..32),
+            32..35 => self.detour(inst, None)?,
+            35 => self.outline(inst)?,
+            36 => self.add_call(inst)?,
+            37..39 => self.add_construct(inst)?,
+            39 => self.redirect_branch()?,
             _ if other % 8 == 0 => self.source.bound = self.source.number(),
             _ => self.header[1] = Version::new(1, self.source.rng.u8(..=Version::LATEST.minor)).word(),
         }
@@ -173,19 +214,34 @@ impl Edit<'_> {
         Some(())
     }
 
-    /// Splits a block by a selection or a loop, whose body may leave early.
+    /// Makes a branch go to another block of its function, or to one of two.
+    fn redirect_branch(&mut self) -> Option<()> {
+        let at = self.source.find(|inst| inst.opcode().is_branch())?;
+        let block = self.source.insts[at].block()?;
+        let labels: Vec<u32> = block.function().blocks().map(|block| block.id().id().0).collect();
+        let mut targets = [self.source.rng.choice(labels)?, block.targets().next()?.id().0];
+        self.source.rng.shuffle(&mut targets);
+        let branch = match self.source.one_in(3) {
+            true => instruction(Op::Branch, &targets[..1]),
+            false => instruction(Op::BranchConditional, &[self.condition(at)?, targets[0], targets[1]]),
+        };
+        self.replace(at, branch);
+        Some(())
+    }
+
+    /// Splits a block by a selection, a switch or a loop, whose body may leave early.
     fn add_construct(&mut self, inst: InstRef<'_>) -> Option<()> {
-        let (block, at, source) = (inst.block()?, inst.index(), &mut self.source);
-        let is_bool = |other: InstRef<'_>| other.result_type().is_some_and(|ty| ty.opcode() == Op::TypeBool);
-        let condition = source.find(|other| other.index() < at && is_bool(other))?;
-        let condition = source.insts[condition].id().0;
+        let (block, at) = (inst.block()?, inst.index());
+        let (condition, source) = (self.condition(at)?, &mut self.source);
         let [header, body, next, merge] = [(); 4].map(|()| source.fresh_id());
         let is_loop = source.rng.bool();
-        let exit = match source.rng.u8(..6) {
+        let has_next = is_loop || source.rng.bool();
+        let exit = match source.rng.u8(..7) {
             0 => copy(inst.function()?.instructions().filter(|inst| inst.opcode().is_terminator()).last()?),
             1 => instruction(Op::Branch, &[source.id(|other| other.opcode() == Op::Label)]),
             2 => instruction(Op::Unreachable, &[]),
-            choice => instruction(Op::Branch, &[if is_loop && choice > 3 { next } else { merge }]),
+            3 if has_next => instruction(Op::BranchConditional, &[condition, next, merge]),
+            choice => instruction(Op::Branch, &[if has_next && choice > 4 { next } else { merge }]),
         };
         let label = |id| instruction(Op::Label, &[id]);
         let mut made = vec![instruction(Op::Branch, &[header]), label(header)];
@@ -193,11 +249,22 @@ impl Edit<'_> {
             true => instruction(Op::LoopMerge, &[merge, next, source.rng.u32(..2)]),
             false => instruction(Op::SelectionMerge, &[merge, 0]),
         });
-        made.extend([instruction(Op::BranchConditional, &[condition, body, merge]), label(body)]);
+        let other = if has_next && !is_loop { next } else { merge };
+        let selector = source.find(|other| other.index() < at && other.ty().is_int32());
+        made.push(match selector.filter(|_| source.one_in(3)) {
+            Some(_) if is_loop => instruction(Op::Branch, &[body]),
+            Some(selector) => instruction(Op::Switch, &[source.insts[selector].id().0, other, source.number(), body]),
+            None => instruction(Op::BranchConditional, &[condition, body, other]),
+        });
+        made.push(label(body));
         made.extend(source.find(|other| other.opcode() == Op::Store).map(|store| copy(source.insts[store])));
         made.push(exit);
-        if is_loop {
-            made.extend([label(next), instruction(Op::Branch, &[header])]);
+        if has_next {
+            made.push(label(next));
+            made.push(match is_loop && source.one_in(3) {
+                true => instruction(Op::BranchConditional, &[condition, header, merge]),
+                false => instruction(Op::Branch, &[if is_loop { header } else { merge }]),
+            });
         }
         made.push(label(merge));
         self.place(at).splice(..0, made);
@@ -208,7 +275,7 @@ impl Edit<'_> {
         Some(())
     }
 
-    fn encode(mut self) -> Vec<u32> {
+    fn encode(mut self) -> Vec<u8> {
         let capabilities = self.source.insts.iter().take_while(|inst| inst.opcode() == Op::Capability).count();
         for enabler in std::mem::take(&mut self.source.enablers) {
             let at = if enabler[0] == Op::Capability.0.into() { 0 } else { capabilities.min(self.places.len() - 1) };
@@ -227,6 +294,6 @@ impl Edit<'_> {
                 words.extend(made);
             }
         }
-        words
+        words.into_iter().flat_map(u32::to_le_bytes).collect()
     }
 }

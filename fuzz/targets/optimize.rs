@@ -22,5 +22,5 @@ fuzz_target!(|bytes: &[u8]| -> Corpus {
 });
 
 fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
-    spirea_fuzz::mutate(data, size, max_size, seed, 64)
+    spirea_fuzz::mutate_toward_valid(data, size, max_size, seed)
 });

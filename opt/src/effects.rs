@@ -1,6 +1,7 @@
 //! What an instruction may do besides giving its result.
 
 use spirea_ir::analysis::evaluate::{self, Numbers};
+use spirea_ir::analysis::provenance::data_type;
 use spirea_ir::spec::{
     BuiltIn, Capability, Decoration, ExtSet, Glsl, MemoryAccess, MemoryModel, Op, OpClass, Section, StorageClass,
 };
@@ -189,8 +190,8 @@ impl Effects {
     }
 }
 
-fn is_uniform_block(variable: IdRef<'_>) -> bool {
-    variable.ty().pointee().without_arrays().as_id().has_decoration(Decoration::Block)
+pub(crate) fn is_uniform_block(variable: IdRef<'_>) -> bool {
+    data_type(variable).without_arrays().as_id().has_decoration(Decoration::Block)
 }
 
 fn access_of(inst: InstRef<'_>) -> MemoryAccess {

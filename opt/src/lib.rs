@@ -59,6 +59,7 @@ mod error;
 mod pass;
 mod pipeline;
 mod rewrite;
+mod veil;
 
 pub use effects::{Effect, Effects, Space};
 pub use error::{Error, Result};

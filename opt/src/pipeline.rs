@@ -2,9 +2,10 @@
 
 use crate::passes::*;
 use crate::rewrite::{handles, real_uses};
+use crate::veil::Veil;
 use crate::{Context, Error, Pass, Result};
-use spirea_ir::spec::{Capability, Op, OpClass, Section};
-use spirea_ir::{At, Id, IdRef, InstRef, Module, Operand, view};
+use spirea_ir::spec::{Capability, Op, Section};
+use spirea_ir::{Id, IdRef, InstRef, Module, Operand, view};
 use spirea_validate::{Limits, Options, validate};
 use std::time::{Duration, Instant};
 
@@ -115,7 +116,7 @@ impl Pipeline {
         // No pass comes near using up the other half.
         let mut any = module.header().bound > u32::MAX / 2 && module.compact_ids()?;
         any |= spell_out_large_groups(module)?;
-        let mut cx = Context::default();
+        let (mut cx, veil) = (Context::default(), Veil::new(module));
         for pass in &self.passes {
             let start = Instant::now();
             let changed = cx.run(pass.as_ref(), module)?;
@@ -126,12 +127,12 @@ impl Pipeline {
             any |= changed;
             observer(Step { pass: pass.name(), module, changed, time: start.elapsed() });
             if let Some(options) = self.validation.as_ref().filter(|_| changed) {
-                hide_negative_indexes(module)?;
+                veil.draw(module)?;
                 let broken = |report| Error::Broken { pass: pass.name().to_owned(), report };
                 validate(module, options).into_result().map_err(broken)?;
             }
         }
-        if any && hide_negative_indexes(module)? && module.header().bound > self.max_id_bound {
+        if any && veil.draw(module)? && module.header().bound > self.max_id_bound {
             module.compact_ids()?;
         }
         if any && module.may_have_markers() {
@@ -159,21 +160,6 @@ fn is_entangled(module: &Module) -> bool {
     [Capability::SpecConditionalINTEL, Capability::LongCompositesINTEL].into_iter().any(|it| module.has_capability(it))
         || extra_ids.chain(stray.flat_map(InstRef::input_ids)).any(is_local)
         || labels.flat_map(real_uses).any(|used| !is_control_flow(used.inst().opcode()))
-}
-
-/// An index may turn out negative in code that never runs, but a negative constant is no valid index. A copy of it is.
-fn hide_negative_indexes(module: &mut Module) -> Result {
-    let constants =
-        module.section(Section::Globals).filter(|inst| inst.opcode() == Op::Constant && !inst.ty().is_unsigned());
-    let negative = constants.filter_map(InstRef::result).filter(|id| id.const_i64().is_some_and(|value| value < 0));
-    let is_index = |used: &Operand<'_>| used.inst().opcode().class() == OpClass::Memory && used.name() == "Indexes";
-    let uses = negative.flat_map(IdRef::uses).filter(is_index);
-    let uses: Vec<_> = uses.map(|used| (used.inst().handle(), used.position(), used.id().id())).collect();
-    for &(chain, position, index) in &uses {
-        let copy = module.insert_value(At::Before(chain), Op::CopyObject, module.id(index).ty().id(), &[index.0])?;
-        module.set_operand(chain, position, copy.0)?;
-    }
-    Ok(!uses.is_empty())
 }
 
 /// Decorates the targets of large groups one by one. Removing a target rewrites the instruction that lists it, which

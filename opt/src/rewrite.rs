@@ -147,7 +147,8 @@ pub fn localize_sampled_images(module: &mut Module, function: Function) -> Resul
     let made = module.function(function).instructions().filter(|inst| inst.opcode() == Op::SampledImage);
     for original in handles(made) {
         let (id, home) = (module.inst(original).id(), module.inst(original).block());
-        let far = real_uses(module.id(id)).filter(|at| at.inst().block() != home && !at.inst().is_global());
+        let far = real_uses(module.id(id))
+            .filter(|at| at.inst().block() != home && !at.inst().is_global() && at.opcode() != Op::Phi);
         for (user, position) in far.map(|at| (at.inst().handle(), at.position())).collect::<Vec<_>>() {
             copier.clear();
             copier.copy(module, original, At::Before(user))?;

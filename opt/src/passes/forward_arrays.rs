@@ -3,7 +3,7 @@
 use crate::effects::{Effect, Effects, Space, is_chain};
 use crate::rewrite::{self, handles, is_plain_variable, real_uses};
 use crate::{Context, Result};
-use spirea_ir::spec::{Op, StorageClass};
+use spirea_ir::spec::{AddressingModel, Op, StorageClass};
 use spirea_ir::{At, Contents, Function, Id, IdRef, Inst, InstRef, Module, view};
 
 /// Reads from the original where a local variable is only a copy of read-only memory, as compilers make one to index
@@ -78,6 +78,10 @@ fn read_only_source(value: IdRef<'_>, effects: &Effects) -> Option<(Id, Vec<u32>
     let pointer = view::Load(load).pointer();
     // Arrays of push constants may only have dynamically uniform indexes.
     if pointer.ty().storage_class() == Some(StorageClass::PushConstant) {
+        return None;
+    }
+    // With buffer addresses, no chain may start from a column of a row-major matrix.
+    if value.ty().is_vector() && value.module().addressing_model() == AddressingModel::PhysicalStorageBuffer64 {
         return None;
     }
     let chain = pointer.def().filter(|def| is_chain(def.opcode()));

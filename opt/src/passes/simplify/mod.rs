@@ -13,7 +13,7 @@ use memory::Memory;
 use numbering::Numbering;
 use spirea_ir::analysis::NodeIndex;
 use spirea_ir::analysis::evaluate::Numbers;
-use spirea_ir::spec::Op;
+use spirea_ir::spec::{AddressingModel, Op};
 use spirea_ir::{Id, IdRef, Inst, InstRef, Module, view};
 
 /// How often one instruction is rewritten in a row.
@@ -236,6 +236,12 @@ fn join_chains(chain: view::AccessChain<'_>) -> Option<Simpler> {
     // A base that others use too is an address computed once.
     let is_cheap = inner.indexes().all(IdRef::is_constant) || only(rewrite::real_uses(base)).is_some();
     if !is_cheap || base.decorations().next().is_some() || inner.indexes().len() + chain.indexes().len() > MAX_INDEXES {
+        return None;
+    }
+    // Where a pointer into a matrix goes is restricted if its chain shows that the matrix is row-major.
+    if base.ty().pointee().without_arrays().is_matrix()
+        && chain.module().addressing_model() == AddressingModel::PhysicalStorageBuffer64
+    {
         return None;
     }
     let opcode = if inner.opcode() == chain.opcode() { chain.opcode() } else { Op::AccessChain };

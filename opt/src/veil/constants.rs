@@ -1,0 +1,94 @@
+//! The operands that may be computed, and whose values are judged when they are constants.
+
+use super::{Cure, Exposed};
+use spirea_ir::analysis::provenance::{AccessChain, is_logical};
+use spirea_ir::spec::{Capability, Enumerant, ExecutionMode, GatherModes, Op, OpClass, OperandKind, RayFlags, Section};
+use spirea_ir::{IdRef, InstRef, Module, Operand, view};
+use spirea_validate::{Options, validate};
+
+pub(super) struct Hiding {
+    /// Whether some scope or memory semantics is computed, as only a kernel's may be.
+    computes_orderings: bool,
+}
+
+impl Hiding {
+    pub fn new(input: &Module) -> Self {
+        let mut operands = input.section(Section::Functions).flat_map(orderings);
+        Self { computes_orderings: !input.has_capability(Capability::Shader) && operands.any(|id| !id.is_constant()) }
+    }
+
+    pub fn judge(&self, module: &Module) -> Judge {
+        // Their rules are many and depend on each other, so the validator is asked.
+        let doubts_orderings = self.computes_orderings && !validate(module, &Options::default()).is_valid();
+        Judge { doubts_orderings, mesh_limits: None }
+    }
+}
+
+fn orderings(inst: InstRef<'_>) -> impl Iterator<Item = IdRef<'_>> {
+    let is_ordering = |at: &Operand<'_>| matches!(at.kind(), OperandKind::IdScope | OperandKind::IdMemorySemantics);
+    inst.operands().filter(is_ordering).map(Operand::id)
+}
+
+pub(super) struct Judge {
+    doubts_orderings: bool,
+    /// The fewest vertices and primitives that any entry point may put out.
+    mesh_limits: Option<[u32; 2]>,
+}
+
+impl Judge {
+    #[inline]
+    pub fn local(&mut self, inst: InstRef<'_>, exposed: &mut Exposed) {
+        let has = |capability| inst.module().has_capability(capability);
+        let mut judge = |operand: IdRef<'_>, is_refused: &dyn Fn(u64) -> bool| {
+            if operand.const_u64().is_some_and(is_refused) {
+                exposed.add(operand, Cure::Copy);
+            }
+        };
+        let is_negative = |id: IdRef<'_>| !id.ty().is_unsigned() && id.const_i64().is_some_and(|value| value < 0);
+        let forces_micromap = |flags: u64| {
+            RayFlags(flags as u32).contains(RayFlags::ForceOpacityMicromap2StateKHR)
+                && !has(Capability::RayTracingOpacityMicromapKHR)
+        };
+        if self.doubts_orderings {
+            orderings(inst).for_each(|operand| judge(operand, &|_| true));
+        }
+        match inst.opcode() {
+            Op::TraceRayKHR => judge(view::TraceRayKHR(inst).ray_flags(), &forces_micromap),
+            Op::RayQueryInitializeKHR => judge(view::RayQueryInitializeKHR(inst).ray_flags(), &forces_micromap),
+            Op::ImageGatherQCOM => judge(view::ImageGatherQCOM(inst).mode(), &|mode| match GatherModes(mode as u32) {
+                GatherModes::Gather4x1QCOM => !has(Capability::ImageGatherLinearQCOM),
+                mode => mode.info().is_none() || !has(Capability::ImageGatherExtendedModesQCOM),
+            }),
+            Op::SetMeshOutputsEXT => {
+                let outputs = view::SetMeshOutputsEXT(inst);
+                let [vertices, primitives] = *self.mesh_limits.get_or_insert_with(|| mesh_limits(inst.module()));
+                judge(outputs.vertex_count(), &|count| count > vertices.into());
+                judge(outputs.primitive_count(), &|count| count > primitives.into());
+            }
+            Op::CopyMemorySized => {
+                // Whether a shader may copy less than whole words depends on its storage classes.
+                let size = view::CopyMemorySized(inst).size();
+                let is_odd = |bytes| bytes % 4 != 0 && has(Capability::Shader) && !has(Capability::Int8);
+                judge(size, &|bytes| bytes == 0 || is_negative(size) || is_odd(bytes));
+            }
+            opcode if opcode.class() == OpClass::Memory => {
+                let Some(chain) = AccessChain::of(inst) else { return };
+                if let Some(element) = chain.element {
+                    judge(element, &|step| step != 0 && super::is_block(chain.start()));
+                }
+                for index in chain.indexes.filter(|&index| is_negative(index)) {
+                    judge(index, &|_| is_logical(inst.ty()));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn mesh_limits(module: &Module) -> [u32; 2] {
+    [ExecutionMode::OutputVertices, ExecutionMode::OutputPrimitivesEXT].map(|wanted| {
+        let modes = module.section(Section::ExecutionModes).map(|inst| view::ExecutionMode(inst).mode());
+        let limits = modes.filter(|mode| mode.value == wanted).filter_map(|mode| mode.parameters().next());
+        limits.map(Operand::word).min().unwrap_or(u32::MAX)
+    })
+}
