@@ -7,7 +7,7 @@ use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Snippe
 use spirea_io::{DisassembleOptions, Excerpt, IdStyle, Printer, SourceMap, printable};
 use spirea_ir::analysis::source::SourceLine;
 use spirea_ir::{InstRef, Module};
-use spirea_validate::{Diagnostic, Location, Report};
+use spirea_validate::{Diagnostic, Location, Report, Severity};
 use std::ops::Range;
 
 /// Shows diagnostics with the instructions, the assembly or the shader source that they are about.
@@ -75,7 +75,8 @@ impl<'a> Renderer<'a> {
 
     /// One diagnostic.
     pub fn diagnostic(&self, diagnostic: &Diagnostic) -> String {
-        let mut group = Group::with_title(Level::ERROR.primary_title(&diagnostic.message).id(diagnostic.rule.name));
+        let level = if diagnostic.severity == Severity::Warning { Level::WARNING } else { Level::ERROR };
+        let mut group = Group::with_title(level.clone().primary_title(&diagnostic.message).id(diagnostic.rule.name));
         if let Some((line, remark)) = shader::find(self.module, places(diagnostic)) {
             group = show_shader_line(group, line, remark);
         }
@@ -91,7 +92,7 @@ impl<'a> Renderer<'a> {
         // Within one group, each snippet would be introduced as a file of its own.
         let mut groups = vec![group.element(Origin::path(place))];
         groups.extend(excerpts.into_iter().map(|Marked { line, text, marks, .. }| {
-            Group::with_level(Level::ERROR).element(Snippet::source(text).line_start(line).annotations(marks))
+            Group::with_level(level.clone()).element(Snippet::source(text).line_start(line).annotations(marks))
         }));
         let vuid = diagnostic.vuid.map(|vuid| Level::NOTE.message(vuid));
         let help = diagnostic.help.as_ref().map(|help| Level::HELP.message(printable(help)));

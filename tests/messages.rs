@@ -13,14 +13,14 @@ use std::path::Path;
 fn messages(group: &Path) -> String {
     let mut shown = BTreeMap::new();
     for case in cases::in_group(group) {
-        if case.expected.iter().all(|(_, rule)| shown.contains_key(rule.as_str())) {
+        if case.expected.iter().all(|(_, rule, _)| shown.contains_key(rule.as_str())) {
             continue;
         }
         let parsed = case.parse();
         let document = Document { module: parsed.module, source: Some(parsed.source) };
         let renderer = Renderer::for_document(&document, &case.name);
-        for error in validate(&document.module, &case.options).errors() {
-            shown.entry(error.rule.name).or_insert_with(|| renderer.diagnostic(error));
+        for found in validate(&document.module, &case.options).diagnostics {
+            shown.entry(found.rule.name).or_insert_with(|| renderer.diagnostic(&found));
         }
     }
     shown.into_values().collect::<Vec<_>>().join("\n")

@@ -18,7 +18,7 @@ impl Report {
     /// The most diagnostics that a report keeps.
     pub const MAX_DIAGNOSTICS: usize = 100;
 
-    /// Whether the module breaks no rule.
+    /// Whether the module has no errors. It may have warnings.
     pub fn is_valid(&self) -> bool {
         self.errors().next().is_none()
     }
@@ -26,6 +26,11 @@ impl Report {
     /// The diagnostics that make the module invalid.
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// The diagnostics that leave the module valid. Only [`Options::pedantic`](crate::Options::pedantic) gives any.
+    pub fn warnings(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Warning)
     }
 
     /// The report as an error, if the module is invalid.
@@ -50,6 +55,18 @@ impl std::error::Error for Report {}
 pub enum Severity {
     /// The module is invalid.
     Error,
+    /// The module breaks the letter of a specification, but counts as valid.
+    Warning,
+}
+
+impl Severity {
+    /// `error` or `warning`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        }
+    }
 }
 
 /// One broken rule.
@@ -126,6 +143,9 @@ impl Diagnostic {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.severity == Severity::Warning {
+            f.write_str("warning: ")?;
+        }
         if let Some(location) = self.location {
             write!(f, "instruction {}: ", location.index)?;
         }

@@ -32,6 +32,8 @@ pub struct Options {
     pub allow_vulkan_32_bit_bitwise: bool,
     /// Allows what HLSL compilers emit before legalization. This includes `relax_logical_pointer`.
     pub before_hlsl_legalization: bool,
+    /// Gives a valid module warnings for the breaches of Vulkan's rules that `spirv-val` accepts.
+    pub pedantic: bool,
     /// Buffers and acceleration structures in a descriptor heap.
     pub buffer_descriptor: Option<DescriptorLayout>,
     /// Images and sampled images in a descriptor heap.

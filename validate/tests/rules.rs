@@ -20,7 +20,10 @@ fn each_case_gets_exactly_its_noted_errors() {
     let mut wrong = Vec::new();
     for case in all_cases() {
         let report = validate(&case.parse().module, &case.options);
-        let found = report.errors().map(|error| (error.location.map(|at| at.index), error.rule.name.to_owned()));
+        let found = report
+            .diagnostics
+            .iter()
+            .map(|found| (found.location.map(|at| at.index), found.rule.name.to_owned(), found.severity.name()));
         if found.collect::<BTreeSet<_>>() != case.expected {
             wrong.push(format!("{} expects {:?}, but got:\n{report}", case.name, case.expected));
         }
@@ -31,7 +34,7 @@ fn each_case_gets_exactly_its_noted_errors() {
 #[test]
 fn each_rule_has_a_case() {
     let mut tested: BTreeSet<String> =
-        all_cases().into_iter().flat_map(|case| case.expected).map(|(_, rule)| rule).collect();
+        all_cases().into_iter().flat_map(|case| case.expected).map(|(_, rule, _)| rule).collect();
     // Assembly cannot give a module a version that its environment lacks.
     let too_new = validate(&Module::new(Version::V1_6), &TargetEnv::VULKAN_1_0.into());
     tested.extend(too_new.errors().map(|error| error.rule.name.to_owned()));

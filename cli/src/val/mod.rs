@@ -29,6 +29,9 @@ pub struct Arguments {
     /// How many files to check at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    /// Warn where a valid module breaks a rule of Vulkan that spirv-val does not enforce
+    #[arg(long)]
+    pedantic: bool,
     #[command(flatten)]
     validation: Validation,
 }
@@ -134,12 +137,16 @@ fn check((path, unsearchable): &Job, arguments: &Arguments) -> Outcome {
         None => Loaded::from(path, &arguments.validation.assembly()),
     };
     let report = match &loaded {
-        Loaded::Module(document) => spirea::validate(&document.module, &arguments.validation.options()),
+        Loaded::Module(document) => {
+            let mut options = arguments.validation.options();
+            options.pedantic = arguments.pedantic;
+            spirea::validate(&document.module, &options)
+        }
         _ => Report::default(),
     };
     let status = if report.is_valid() { Status::from(&loaded) } else { Status::Invalid };
     let (text, record) = match (arguments.format, &loaded) {
-        (Format::Human, _) if status == Status::Success => (String::new(), None),
+        (Format::Human, _) if status == Status::Success && report.diagnostics.is_empty() => (String::new(), None),
         (Format::Human, Loaded::Module(document)) => {
             (Renderer::for_document(document, &input::display_name(path)).color(true).report(&report), None)
         }

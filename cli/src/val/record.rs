@@ -2,7 +2,7 @@
 
 use crate::input::Loaded;
 use serde::Serialize;
-use spirea::validate::Rule;
+use spirea::validate::{Rule, Severity};
 use spirea::{Diagnostic, Renderer, Report};
 use std::path::Path;
 
@@ -91,7 +91,7 @@ impl Record {
         };
         Self {
             file: path.to_string_lossy().into_owned(),
-            valid: diagnostics.is_empty(),
+            valid: matches!(loaded, Loaded::Module(_)) && report.is_valid(),
             diagnostics,
             omitted: report.omitted,
         }
@@ -104,13 +104,14 @@ impl Record {
 
 impl Finding {
     fn new(rule: &Rule, message: impl ToString) -> Self {
-        Self { severity: "error", rule: rule.name, message: message.to_string(), ..Self::default() }
+        Self { severity: Severity::Error.name(), rule: rule.name, message: message.to_string(), ..Self::default() }
     }
 
     fn of(diagnostic: &Diagnostic, renderer: &Renderer<'_>) -> Self {
         let position = diagnostic.location.and_then(|at| renderer.line_and_column(at));
         let source = renderer.shader_line(diagnostic);
         Self {
+            severity: diagnostic.severity.name(),
             instruction: diagnostic.location.map(|at| at.index),
             related: diagnostic.related.iter().map(|label| label.location.index).collect(),
             labels: diagnostic.related.iter().map(|label| label.message.clone()).collect(),

@@ -63,6 +63,21 @@ fn a_vuid_is_given_whole_and_can_be_explained() {
 }
 
 #[test]
+fn warnings_come_on_request_in_every_format_and_leave_the_module_valid() {
+    let folder = Folder::new();
+    let undefined = "%sampler = OpTypeSampler\n%none = OpUndef %sampler\n%first =";
+    folder.write("odd.spvasm", changed(SHADER, "%first =", undefined));
+    let run = |flags: &str| folder.run(&format!("val --target-env vulkan1.3 odd.spvasm {flags}"));
+    run("").succeeds_silently();
+    run("--pedantic").exits(0).complains("warning[pedantic/undefined-handle]");
+
+    let record = run("--pedantic --format json").exits(0).json();
+    assert_eq!(record["valid"], true);
+    assert_eq!(column(record["diagnostics"].as_array().unwrap(), "severity"), json!(["warning"]));
+    assert_eq!(run("--pedantic --format sarif").exits(0).json()["runs"][0]["results"][0]["level"], "warning");
+}
+
+#[test]
 fn three_independent_mistakes_give_three_errors() {
     let text = changed(&broken(), "OpFNegate", "OpLogicalNot");
     let text = changed(&text, "OpStore %element %new", "OpStore %element %first");

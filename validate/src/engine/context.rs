@@ -3,7 +3,7 @@
 use super::stages::Limited;
 use super::{Check, Stages};
 use crate::rules::State;
-use crate::{Diagnostic, Options, Report};
+use crate::{Diagnostic, Options, Report, Severity};
 use spirea_ir::analysis::CallGraph;
 use spirea_ir::spec::{Capability, Extension, TargetEnv, Version};
 use spirea_ir::{Id, InstRef, Module};
@@ -77,6 +77,13 @@ impl<'m> Context<'m> {
         }
     }
 
+    /// Records the failure, if there is one, as a warning.
+    pub fn warn(&self, check: Check) {
+        if let Err(failure) = check {
+            self.push(Diagnostic { severity: Severity::Warning, ..*failure });
+        }
+    }
+
     /// Records an instruction's error, unless it uses the result of another that has one and so may follow from that.
     #[cold]
     #[allow(clippy::boxed_local, reason = "checks return their errors boxed")]
@@ -95,7 +102,7 @@ impl<'m> Context<'m> {
 
     /// Whether any error has been recorded.
     pub fn has_errors(&self) -> bool {
-        !self.report.borrow().diagnostics.is_empty()
+        !self.report.borrow().is_valid()
     }
 
     #[cold]

@@ -7,11 +7,12 @@ mod extended;
 mod foundation;
 mod images;
 mod memory;
+mod pedantic;
 mod signature;
 mod values;
 
 use crate::engine::Family;
-use spirea_ir::spec::Decoration;
+use spirea_ir::spec::{Decoration, Op};
 use spirea_ir::{DecorationRef, Type};
 use std::fmt;
 
@@ -25,6 +26,7 @@ pub(crate) const GROUPS: &[&[Family]] = &[
     decorations::FAMILIES,
     control_flow::FAMILIES,
     entry_points::FAMILIES,
+    pedantic::FAMILIES,
 ];
 
 /// What each group keeps between its checks.
@@ -56,6 +58,14 @@ fn block_decoration(ty: Type<'_>) -> Option<DecorationRef<'_>> {
 /// The type of one descriptor of a variable that may be an array of them.
 fn descriptor_type(ty: Type<'_>) -> Type<'_> {
     if ty.is_array() { ty.element() } else { ty }
+}
+
+/// Whether it is one of the opaque types that Vulkan binds through descriptors.
+fn is_handle(ty: Type<'_>) -> bool {
+    matches!(
+        ty.opcode(),
+        Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage | Op::TypeAccelerationStructureKHR | Op::TypeTensorARM
+    )
 }
 
 /// What a file of rules needs.

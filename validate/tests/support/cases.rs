@@ -5,10 +5,11 @@
 //! | `;[a, b] TEXT` | the line exists only in the variants `a` and `b` |
 //! | `; unless: a, b` | the line exists in all others |
 //! | `; error: rule/name` | the line's instruction breaks this rule; alone on a line, the error has no place |
+//! | `; warning: rule/name` | the same for a warning |
 //! | `; flags: ...` | the flags of `spirea val`; the last such note counts |
 
 use spirea_io::{AssembleOptions, Parsed};
-use spirea_validate::{DescriptorLayout, Options};
+use spirea_validate::{DescriptorLayout, Options, Severity};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,8 +19,8 @@ pub struct Case {
     pub name: String,
     pub text: String,
     pub options: Options,
-    /// Instruction indices and rule names.
-    pub expected: BTreeSet<(Option<usize>, String)>,
+    /// Instruction indices, rule names and the names of severities.
+    pub expected: BTreeSet<(Option<usize>, String, &'static str)>,
 }
 
 impl Case {
@@ -69,11 +70,13 @@ fn case(name: String, text: &str, variant: &str) -> Case {
     let mut index = 0;
     for line in lines.map(str::trim).filter(|line| !note(line, "; unless:").is_some_and(lists)) {
         let is_code = !line.is_empty() && !line.starts_with(';');
-        let rules = note(line, "; error:").into_iter().flat_map(names);
-        case.expected.extend(rules.map(|rule| (is_code.then_some(index), rule.to_owned())));
+        for severity in [Severity::Error, Severity::Warning].map(Severity::name) {
+            let rules = note(line, &format!("; {severity}:")).into_iter().flat_map(names);
+            case.expected.extend(rules.map(|rule| (is_code.then_some(index), rule.to_owned(), severity)));
+        }
         case.options = note(line, "; flags:").map_or(case.options, options);
         if is_code {
-            let noted = ["; error:", "; unless:"].iter().filter_map(|marker| line.find(marker)).min();
+            let noted = ["; error:", "; warning:", "; unless:"].iter().filter_map(|marker| line.find(marker)).min();
             case.text += line[..noted.unwrap_or(line.len())].trim_end();
             case.text.push('\n');
             index += 1;
@@ -104,6 +107,7 @@ fn options(flags: &str) -> Options {
             "allow-offset-texture-operand" => options.allow_offset_texture_operand = true,
             "allow-vulkan-32-bit-bitwise" => options.allow_vulkan_32_bit_bitwise = true,
             "before-hlsl-legalization" => options.before_hlsl_legalization = true,
+            "pedantic" => options.pedantic = true,
             "buffer-descriptor-layout" => options.buffer_descriptor = layout(value()),
             "image-descriptor-layout" => options.image_descriptor = layout(value()),
             "sampler-descriptor-layout" => options.sampler_descriptor = layout(value()),

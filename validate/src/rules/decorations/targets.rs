@@ -6,7 +6,7 @@ use Decoration as D;
 use StorageClass as S;
 
 rules! {
-    TARGET = "decoration/target", "Decoration", "A decoration is applied to the kind of id that it is for.";
+    TARGET = "decoration/target", "Decoration", "A decoration is applied to the kind of id that it is for.", "VUID-WorkgroupSize-WorkgroupSize-04426";
     MEMBER = "decoration/member", "Decoration", "Members of structures take only the decorations that are for members.";
     STORAGE = "decoration/storage-class", "Vulkan Environment for SPIR-V", "Interface and resource decorations are on variables of the storage classes that they are for.",
         "VUID-StandaloneSpirv-Location-06672", "VUID-StandaloneSpirv-DescriptorSet-06491", "VUID-StandaloneSpirv-InputAttachmentIndex-06678",
@@ -153,6 +153,7 @@ impl Target {
             _ => format!("an {}", target.opcode()),
         };
         error!(TARGET, target, "{what} is for {}{members}, but {target} is {found}", self.description())
+            .vuid((self == Self::Constant).then_some("04426"))
             .related(target.def(), "defined here")
     }
 }

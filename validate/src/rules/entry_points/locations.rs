@@ -53,8 +53,17 @@ struct Span<'m> {
     components: [u8; 2],
     variable: IdRef<'m>,
     location: DecorationRef<'m>,
-    /// For a whole fragment input, its [`Marks::sampling`].
+    /// For a fragment input, its [`Marks::sampling`]. That of a member includes the variable's.
     sampling: Option<u32>,
+}
+
+impl Span<'_> {
+    fn name(&self) -> String {
+        match self.location.member {
+            Some(member) => format!("member {member} of {}", self.variable),
+            None => self.variable.to_string(),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -98,10 +107,10 @@ impl<'m> Locations<'m> {
             }
             _ => {}
         }
+        let sampling = ((model, storage) == (Model::Fragment, StorageClass::Input)).then_some(marks.sampling);
         if let Some(location) = marks.location {
             let span = self.span(space, id, location, marks.component, ty)?;
-            let is_interpolated = (model, storage) == (Model::Fragment, StorageClass::Input);
-            self.spans.push(Span { sampling: is_interpolated.then_some(marks.sampling), ..span });
+            self.spans.push(Span { sampling, ..span });
             return Ok(());
         }
         ensure!(
@@ -111,11 +120,11 @@ impl<'m> Locations<'m> {
             .help("decorate it `Location N`, with a free location for N")
         );
         if let Some(&hull) = self.hulls.get(&ty.id()) {
-            self.outlined.push((Span { space, variable: id, ..hull }, ty));
+            self.outlined.push((Span { space, variable: id, sampling, ..hull }, ty));
             return Ok(());
         }
         let placed = self.spans.len();
-        self.place_members(space, id, ty)?;
+        self.place_members(space, id, sampling, ty)?;
         if ty.count() >= LARGE_BLOCK {
             let around = |hull: Span<'m>, span: Span<'m>| Span {
                 start: hull.start.min(span.start),
@@ -127,7 +136,7 @@ impl<'m> Locations<'m> {
         Ok(())
     }
 
-    fn place_members(&mut self, space: Space, id: IdRef<'m>, ty: Type<'m>) -> Check {
+    fn place_members(&mut self, space: Space, id: IdRef<'m>, sampling: Option<u32>, ty: Type<'m>) -> Check {
         for (at, member) in (0..).zip(ty.members()) {
             let marks = Marks::of(ty.member_decorations(at));
             let Some(location) = marks.location else {
@@ -137,7 +146,7 @@ impl<'m> Locations<'m> {
                 );
             };
             let span = self.span(space, id, location, marks.component, member)?;
-            self.spans.push(span);
+            self.spans.push(Span { sampling: sampling.map(|outer| outer | marks.sampling), ..span });
         }
         Ok(())
     }
@@ -244,12 +253,12 @@ impl<'m> Locations<'m> {
             })
         });
         let mut crossed = outlined.into_iter().filter(|_| is_crossed);
-        crossed.try_for_each(|(hull, ty)| self.place_members(hull.space, hull.variable, ty))
+        crossed.try_for_each(|(hull, ty)| self.place_members(hull.space, hull.variable, hull.sampling, ty))
     }
 }
 
 /// Whether the variable's outer array has an element for each vertex, and so takes no locations.
-pub(super) fn has_vertex_array(model: Model, variable: &Variable<'_>) -> bool {
+pub(in crate::rules) fn has_vertex_array(model: Model, variable: &Variable<'_>) -> bool {
     variable.ty.is_array()
         && match (model, variable.storage) {
             (Model::TessellationControl, _) | (Model::TessellationEvaluation, StorageClass::Input) => {
@@ -268,41 +277,34 @@ fn no_overlap<'m>(entry: EntryPoint<'m>, spans: &[Span<'m>]) -> Check {
     }
     // For each parity and component, the span that took it last.
     let mut holders: [[Option<&Span<'m>>; PER_LOCATION as usize]; 2] = Default::default();
+    let mut unlike = None;
     for span in spans {
         for location in (span.start..span.end).take(2) {
             let parity = (location % 2) as usize;
-            for component in (0..PER_LOCATION as usize).filter(|bit| span.components[parity] >> bit & 1 != 0) {
-                if let Some(holder) = holders[parity][component].replace(span).filter(|holder| holder.end > location) {
-                    return overlap(entry, holder, span, location, component);
+            for (component, holder) in holders[parity].iter_mut().enumerate() {
+                let is_taken = span.components[parity] >> component & 1 != 0;
+                match holder.filter(|holder| holder.end > location) {
+                    Some(holder) if is_taken => return overlap(entry, holder, span, location, component),
+                    Some(holder) if holder.sampling != span.sampling && holder.variable != span.variable => {
+                        unlike = unlike.or(Some((holder, span, location)));
+                    }
+                    _ if is_taken => *holder = Some(span),
+                    _ => {}
                 }
             }
         }
     }
-    interpolate_alike(spans)
-}
-
-fn interpolate_alike(spans: &[Span<'_>]) -> Check {
-    let mut inputs = spans.iter().filter(|span| span.sampling.is_some());
-    let Some(mut furthest) = inputs.next() else { return Ok(()) };
-    for span in inputs {
-        ensure!(
-            span.start >= furthest.end || span.sampling == furthest.sampling,
-            SHARED, span.variable, "{} and {} share location {}, but are interpolated differently", furthest.variable, span.variable, span.start;
-            .related(furthest.variable, "the other input").related(span.location, "placed here")
-            .help("give both the same Flat, NoPerspective, Centroid, Sample and PerVertexKHR decorations, or separate locations")
-        );
-        furthest = if span.end > furthest.end { span } else { furthest };
-    }
-    Ok(())
+    let Some((first, second, location)) = unlike else { return Ok(()) };
+    fail!(
+        SHARED, second.variable, "{} and {} share location {location}, but are interpolated differently", first.name(), second.name();
+        .related(first.variable, "the other input").related(second.location, "placed here")
+        .help("give both the same Flat, NoPerspective, Centroid, Sample and PerVertexKHR decorations, or separate locations")
+    )
 }
 
 #[cold]
 fn overlap<'m>(entry: EntryPoint<'m>, first: &Span<'m>, second: &Span<'m>, location: u64, component: usize) -> Check {
-    let name = |span: &Span<'_>| match span.location.member {
-        Some(member) => format!("member {member} of {}", span.variable),
-        None => span.variable.to_string(),
-    };
-    let (a, b, storage) = (name(first), name(second), first.space.storage);
+    let (a, b, storage) = (first.name(), second.name(), first.space.storage);
     let error = if storage == StorageClass::TileImageEXT {
         error!(TILE_IMAGE, second.location, "the tile images {a} and {b} both have location {location}")
             .related(first.variable, "the first")

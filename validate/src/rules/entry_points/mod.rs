@@ -12,7 +12,10 @@ mod transform_feedback;
 mod variable;
 mod workgroup_size;
 
-pub(super) use built_ins::workgroup_size as workgroup_size_built_in;
+pub(super) use built_ins::{views_are_constant, workgroup_size as workgroup_size_built_in};
+pub(super) use locations::has_vertex_array;
+pub(super) use transform_feedback::Sizes as CapturedSizes;
+pub(super) use variable::{Variable, is_input_or_output, storage_of};
 
 use super::decorations::{Kinds, Pass};
 use super::prelude::*;
@@ -71,10 +74,15 @@ fn variable<'m>(cx: &Context<'m>, inst: view::Variable<'m>) -> Check {
     if cx.vulkan && kinds.may_have(Kinds::of(Decoration::BuiltIn)) {
         built_ins::variable(cx, inst)?;
     }
-    if cx.vulkan && variable::is_input_or_output(storage) && cx.has(Capability::PerViewAttributesNV) {
-        cx.report(built_ins::views_are_constant(cx, &variable::Variable::new(cx, id, storage)));
+    if cx.vulkan && is_input_or_output(storage) {
+        built_ins::accesses(cx, id, storage);
     }
     Ok(())
+}
+
+/// The object decorated with `WorkgroupSize`.
+pub(super) fn workgroup_size_object<'m>(cx: &Context<'m>) -> Option<IdRef<'m>> {
+    cx.state.entry_points.workgroup_size.get()
 }
 
 /// Notes a type that may have a `BuiltIn` or a `Component` on a member.
@@ -109,6 +117,6 @@ fn first_to_reach<'m>(cx: &Context<'m>, entries: impl Iterator<Item = EntryPoint
 }
 
 /// Names an entry point in a message: `the Fragment entry point "main"`.
-fn title(entry: EntryPoint<'_>) -> String {
+pub(super) fn title(entry: EntryPoint<'_>) -> String {
     format!("the {} entry point \"{}\"", entry.model(), entry.name())
 }

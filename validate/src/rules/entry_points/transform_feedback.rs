@@ -54,15 +54,6 @@ impl<'m> Capture<'m> {
         self.offset.map_or(0, DecorationRef::value).into()
     }
 
-    /// The bytes that it takes at least. Of a structure, which SPIR-V gives no size here, only the first four count.
-    fn size(&self) -> u64 {
-        let (mut ty, mut count) = (self.ty, 1u64);
-        while !ty.is_scalar() && !ty.is_struct() && ty.element().exists() {
-            (ty, count) = (ty.element(), count.saturating_mul(ty.count().max(1).into()));
-        }
-        count.saturating_mul(u64::from(ty.width() / 8).max(4))
-    }
-
     fn fits(&self) -> Check {
         let (ty, start) = (self.ty, self.start());
         ensure!(
@@ -85,9 +76,62 @@ impl<'m> Capture<'m> {
     }
 }
 
-/// The captured outputs of one entry point.
+/// The bytes that values take in a buffer: each number follows the last, at a multiple of its own size.
 #[derive(Default)]
-pub(super) struct Captures<'m>(Vec<Capture<'m>>);
+pub(in crate::rules) struct Sizes(foldhash::HashMap<Id, u64>);
+
+impl Sizes {
+    /// The size without padding at the end. An array whose length can be specialized counts as one element.
+    pub fn of(&mut self, ty: Type<'_>) -> u64 {
+        let mut pending = Vec::from_iter(self.known(ty).is_none().then_some(ty));
+        while let Some(&top) = pending.last() {
+            if self.known(top).is_some() {
+                pending.pop();
+                continue;
+            }
+            let (waiting, mut end) = (pending.len(), 0u64);
+            for part in top.members().chain((!top.is_struct()).then(|| top.element())) {
+                let align = |bytes: u64| {
+                    bytes.checked_next_multiple_of(if part.contains(WIDE) { 8 } else { 4 }).unwrap_or(u64::MAX)
+                };
+                match self.known(part) {
+                    None => pending.push(part),
+                    Some(size) if top.is_struct() => end = align(end).saturating_add(size),
+                    Some(size) => {
+                        end = align(size).saturating_mul(top.count().saturating_sub(1).into()).saturating_add(size)
+                    }
+                }
+            }
+            if pending.len() == waiting {
+                self.0.insert(top.id(), end);
+            }
+        }
+        self.known(ty).unwrap_or_default()
+    }
+
+    fn known(&self, ty: Type<'_>) -> Option<u64> {
+        if ty.is_struct() || ty.is_array() || ty.is_matrix() {
+            return self.0.get(&ty.id()).copied();
+        }
+        Some(u64::from(ty.width() / 8).max(4) * u64::from(ty.count().max(1)))
+    }
+
+    /// Where the captured members of a block start and end, if one of them holds 64-bit numbers.
+    pub fn wide_extent(&mut self, block: Type<'_>) -> Option<(u64, u64)> {
+        let offset = |at| block.member_decoration(at, Decoration::Offset).map(|offset| u64::from(offset.value()));
+        let captured: Vec<_> = (0..).zip(block.members()).filter_map(|(at, ty)| Some((offset(at)?, ty))).collect();
+        let start = captured.iter().map(|&(start, _)| start).min()?;
+        let end = captured.iter().map(|&(start, ty)| start.saturating_add(self.of(ty))).max()?;
+        captured.iter().any(|(_, ty)| ty.contains(WIDE)).then_some((start, end))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Captures<'m> {
+    /// The captured outputs of one entry point.
+    all: Vec<Capture<'m>>,
+    sizes: Sizes,
+}
 
 impl<'m> Captures<'m> {
     pub fn add(&mut self, variable: &Variable<'m>) -> Check {
@@ -97,13 +141,13 @@ impl<'m> Captures<'m> {
         if !variable.members.offset {
             return self.capture(whole);
         }
-        let (first, mut buffer) = (self.0.len(), None);
+        let (first, mut buffer) = (self.all.len(), None);
         for (at, ty) in (0..).zip(block.members()) {
             let member = Capture { ty, offset: None, ..whole }.with(block.member_decorations(at));
             agree(&mut buffer, member.buffer, "the members of one block", "04697")?;
             self.capture(member)?;
         }
-        let members = &self.0[first..];
+        let members = &self.all[first..];
         if let (Some(leading), Some(wide)) = (members.first(), members.iter().find(|member| member.ty.contains(WIDE))) {
             ensure!(
                 leading.start().is_multiple_of(8),
@@ -117,7 +161,7 @@ impl<'m> Captures<'m> {
     fn capture(&mut self, capture: Capture<'m>) -> Check {
         if capture.offset.is_some() {
             capture.fits()?;
-            self.0.push(capture);
+            self.all.push(capture);
         }
         Ok(())
     }
@@ -125,25 +169,27 @@ impl<'m> Captures<'m> {
     /// Compares all that share a buffer, and makes room for the next entry point.
     #[inline]
     pub fn finish(&mut self) -> Check {
-        if self.0.is_empty() {
+        if self.all.is_empty() {
             return Ok(());
         }
-        let mut captures = std::mem::take(&mut self.0);
+        let mut captures = std::mem::take(&mut self.all);
         let buffer = |capture: &Capture<'m>| capture.buffer.map(DecorationRef::value);
         captures.sort_by_key(|capture| (buffer(capture), capture.start()));
-        captures.chunk_by(|a, b| buffer(a) == buffer(b)).try_for_each(share_buffer)
+        captures
+            .chunk_by(|a, b| buffer(a) == buffer(b))
+            .try_for_each(|captures| share_buffer(captures, &mut self.sizes))
     }
 }
 
 /// Checks the captures of one buffer, which are sorted by their offsets.
-fn share_buffer(captures: &[Capture<'_>]) -> Check {
+fn share_buffer(captures: &[Capture<'_>], sizes: &mut Sizes) -> Check {
     let (mut stride, mut stream) = (None, None);
     for capture in captures {
         agree(&mut stride, capture.stride, "the outputs in one buffer", "04693")?;
         agree(&mut stream, capture.stream, "the outputs in one buffer", "04694")?;
     }
     for (before, capture) in captures.iter().zip(&captures[1..]) {
-        let end = before.start().saturating_add(before.size());
+        let end = before.start().saturating_add(sizes.of(before.ty));
         ensure!(
             capture.start() >= end,
             OVERLAP, capture.offset, "{} is captured at offset {}, but {} takes the bytes up to offset {end}", capture.name(), capture.start(), before.name();

@@ -7,7 +7,7 @@ use spirea_ir::analysis::provenance::data_type;
 
 /// What one pass over some decorations finds. Of several of one kind, the last is kept.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Marks<'m> {
+pub(in crate::rules) struct Marks<'m> {
     pub built_in: Option<DecorationRef<'m>>,
     pub location: Option<DecorationRef<'m>>,
     pub component: Option<DecorationRef<'m>>,
@@ -70,7 +70,7 @@ impl<'m> Marks<'m> {
     }
 }
 
-pub(super) struct Variable<'m> {
+pub(in crate::rules) struct Variable<'m> {
     /// As a place, this is the declaration.
     pub id: IdRef<'m>,
     pub storage: StorageClass,
@@ -121,10 +121,10 @@ pub(super) fn member_built_ins(structure: Type<'_>) -> impl Iterator<Item = Deco
 
 /// The storage class of `id`, if it is a variable.
 #[inline]
-pub(super) fn storage_of(id: IdRef<'_>) -> Option<StorageClass> {
+pub(in crate::rules) fn storage_of(id: IdRef<'_>) -> Option<StorageClass> {
     id.def().filter(|def| def.opcode().is_variable()).map(|def| view::Variable(def).storage_class())
 }
 
-pub(super) fn is_input_or_output(storage: StorageClass) -> bool {
+pub(in crate::rules) fn is_input_or_output(storage: StorageClass) -> bool {
     matches!(storage, StorageClass::Input | StorageClass::Output)
 }

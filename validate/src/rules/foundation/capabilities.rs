@@ -4,7 +4,8 @@ use crate::rules::prelude::*;
 use spirea_ir::analysis::requirements::{self, Feature, Need, Requirement, Screen};
 
 rules! {
-    CAPABILITY = "capability/missing", "Capability", "The module declares a capability that enables each instruction, operand and type that it uses.", "VUID-StandaloneSpirv-None-12295";
+    CAPABILITY = "capability/missing", "Capability", "The module declares a capability that enables each instruction, operand and type that it uses.", "VUID-StandaloneSpirv-None-12295",
+        "VUID-StandaloneSpirv-TileAttachmentQCOM-10689", "VUID-StandaloneSpirv-NonCoherentTileAttachmentReadQCOM-10690", "VUID-StandaloneSpirv-TileShadingRateQCOM-10691";
     EXTENSION = "capability/missing-extension", "Extending SPIR-V", "What is not part of the module's version of SPIR-V comes from an extension that the module declares.";
     VERSION = "capability/version", "Unified Specification", "Each instruction, operand and extension exists in the module's version of SPIR-V.";
     RESERVED = "capability/reserved", "Instructions", "No reserved instruction is used.";
@@ -82,9 +83,24 @@ impl Gates {
             None => error!(*rule, requirement.inst, "{requirement}"),
         };
         error.help = help;
-        let failure = Err(error.vuid(matches!(requirement.feature, Feature::Vector(_)).then_some("12295")));
+        let failure = Err(error.vuid(vuid(requirement.feature).filter(|_| *rule == CAPABILITY)));
         // A reserved instruction has no meaning that later rules could check.
         if *rule == RESERVED { cx.report_fatal(failure) } else { cx.report(failure) }
+    }
+}
+
+/// Vulkan repeats some of the needs for a capability as rules of its own.
+fn vuid(feature: Feature) -> Option<&'static str> {
+    use OperandKind as K;
+    match feature {
+        Feature::Vector(_) => Some("12295"),
+        Feature::Enumerant(K::StorageClass, class) if class == StorageClass::TileAttachmentQCOM.0 => Some("10689"),
+        Feature::Enumerant(K::ExecutionMode, mode) => match ExecutionMode(mode) {
+            ExecutionMode::NonCoherentTileAttachmentReadQCOM => Some("10690"),
+            ExecutionMode::TileShadingRateQCOM => Some("10691"),
+            _ => None,
+        },
+        _ => None,
     }
 }
 

@@ -7,7 +7,7 @@ rules! {
     SAMPLED_TYPE = "image/sampled-type", "OpTypeImage", "The Sampled Type is void or a numerical scalar; in Vulkan, a 32-bit float or a 32-bit or 64-bit integer.", "VUID-StandaloneSpirv-OpTypeImage-04656";
     CAPABILITY = "image/multisampled-storage", "Capability", "A multisampled storage image needs the StorageImageMultisample capability.";
     ATTACHMENT = "image/attachment-type", "OpTypeImage", "Subpass inputs and tile images have Sampled 2 and the Unknown format. Tile images, and subpass inputs in Vulkan, have no layers.", "VUID-StandaloneSpirv-OpTypeImage-06214";
-    VULKAN = "image/vulkan-type", "Vulkan: Standalone SPIR-V Validation", "In Vulkan, an image is declared as sampled or as storage, and its Dim is not Rect.", "VUID-StandaloneSpirv-OpTypeImage-04657", "VUID-StandaloneSpirv-OpTypeImage-09638";
+    VULKAN = "image/vulkan-type", "Vulkan: Standalone SPIR-V Validation", "In Vulkan, an image is declared as sampled or as storage, and its Dim is not Rect.", "VUID-StandaloneSpirv-OpTypeImage-04657", "VUID-StandaloneSpirv-OpTypeImage-10694", "VUID-StandaloneSpirv-OpTypeImage-09638";
     OPENCL = "image/opencl-type", "OpenCL: Validation Rules", "In OpenCL, an image has a void Sampled Type, MS 0, Sampled 0 and an access qualifier, and only 1D and 2D images have layers.";
     SAMPLED_IMAGE = "image/sampled-image-type", "OpTypeSampledImage", "A sampled image holds an image that is not a storage image or, from SPIR-V 1.6 on, a buffer.", "VUID-StandaloneSpirv-OpTypeImage-04657", "VUID-StandaloneSpirv-OpTypeSampledImage-06671", "VUID-StandaloneSpirv-Offset-04865";
 }

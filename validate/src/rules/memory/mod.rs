@@ -103,10 +103,10 @@ fn is_block_array(ty: Type<'_>) -> bool {
 }
 
 /// What [`find_part`] has found in each type, for one test.
-type Parts<'m> = RefCell<foldhash::HashMap<Id, Option<Type<'m>>>>;
+pub(super) type Parts<'m> = RefCell<foldhash::HashMap<Id, Option<Type<'m>>>>;
 
 /// A type that `ty` is or holds at any depth, and that passes the test.
-fn find_part<'m>(known: &Parts<'m>, ty: Type<'m>, test: impl Fn(Type<'m>) -> bool) -> Option<Type<'m>> {
+pub(super) fn find_part<'m>(known: &Parts<'m>, ty: Type<'m>, test: impl Fn(Type<'m>) -> bool) -> Option<Type<'m>> {
     if let Some(&found) = known.borrow().get(&ty.id()) {
         return found;
     }

@@ -57,9 +57,7 @@ pub(in crate::rules) fn known_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>, sco
 /// Checks the scope of the invocations that execute `inst` together.
 pub(in crate::rules) fn execution_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>, scope: IdRef<'m>) -> Check {
     const WHAT: &str = "with Workgroup execution scope";
-    // The rule for barriers leaves callable shaders to the general one.
-    static BARRIER: Limit = Limit::new(&BARRIER_STAGE, WHAT, WITH_WORKGROUPS.or(Stages::CALLABLE));
-    static OTHER_BARRIER: Limit = Limit::new(&WORKGROUP_EXECUTION, WHAT, Stages::ALL.without(Stages::CALLABLE));
+    static BARRIER: Limit = Limit::new(&BARRIER_STAGE, WHAT, WITH_WORKGROUPS);
     static WORKGROUP: Limit = Limit::new(&WORKGROUP_EXECUTION, WHAT, WITH_WORKGROUPS);
 
     let Some(value) = known_scope(cx, inst, scope)?.filter(|&value| value != Scope::Subgroup) else { return Ok(()) };
@@ -78,12 +76,9 @@ pub(in crate::rules) fn execution_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>,
             VULKAN_EXECUTION, scope, "in Vulkan, {title} must execute at Workgroup (2) or Subgroup (3) scope, but {scope} is {value}";
             .vuid(if split { "13553" } else { "04636" }).related(scope.def(), "defined here")
         );
-        if opcode == Op::ControlBarrier {
-            cx.limit(inst, &BARRIER);
-            cx.limit(inst, &OTHER_BARRIER);
-        } else {
-            cx.limit(inst, &WORKGROUP);
-        }
+        // Vulkan's rule for barriers does not name callable shaders. The general one covers every stage.
+        let is_barrier = opcode == Op::ControlBarrier && !cx.stages.intersects(Stages::CALLABLE);
+        cx.limit(inst, if is_barrier { &BARRIER } else { &WORKGROUP });
     }
     Ok(())
 }

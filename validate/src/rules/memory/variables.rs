@@ -1,6 +1,7 @@
 //! Variables.
 
 use super::{descriptor_type, is_block, logical, small_types};
+use crate::rules::is_handle;
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::{data_type, is_logical};
 
@@ -194,8 +195,6 @@ impl<'m> Variable<'m> {
     }
 
     fn resource(self, cx: &Context<'m>) -> Check {
-        const HANDLES: [Op; 5] =
-            [Op::TypeImage, Op::TypeSampler, Op::TypeSampledImage, Op::TypeAccelerationStructureKHR, Op::TypeTensorARM];
         let Self { inst, id, class, ty } = self;
         let (fits, wanted, vuid) = match class {
             StorageClass::TileAttachmentQCOM => return self.tile_attachment(),
@@ -210,7 +209,7 @@ impl<'m> Variable<'m> {
             }
             _ if !cx.vulkan => return Ok(()),
             StorageClass::UniformConstant => (
-                HANDLES.contains(&descriptor_type(ty).opcode()),
+                is_handle(descriptor_type(ty)),
                 "an image, a sampler, a sampled image, an acceleration structure or a tensor, or an array of one",
                 "04655",
             ),

@@ -2,6 +2,7 @@
 
 use super::super::variable::Variable;
 use super::Declared;
+use crate::Rule;
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::AccessChain;
 
@@ -29,36 +30,80 @@ const fn limits(is_steady: fn(EntryPoint<'_>) -> bool) -> [Limit; 2] {
 static SUBGROUP: [Limit; 2] = limits(|entry| !REGROUPED.has(entry.model()));
 static RAY_LENGTH: [Limit; 2] = limits(|entry| entry.model() != ExecutionModel::IntersectionKHR);
 
-/// Keeps the loads that take a variable's value to be steady out of the stages in which it is not.
+/// Checks the uses of an input or an output of a Vulkan module.
 #[inline]
-pub(super) fn limit_steady_reads<'m>(cx: &Context<'m>, declared: Declared<'m>) {
-    use BuiltIn as B;
-    let limits = match declared.built_in {
-        _ if !cx.stages.intersects(REGROUPED) => return,
-        B::SMIDNV | B::WarpIDNV | B::SubgroupSize | B::SubgroupLocalInvocationId => &SUBGROUP,
-        B::SubgroupEqMask | B::SubgroupGeMask | B::SubgroupGtMask | B::SubgroupLeMask | B::SubgroupLtMask => &SUBGROUP,
-        B::RayTmaxKHR => &RAY_LENGTH,
-        _ => return,
-    };
-    let is_by_operand = cx.has(Capability::VulkanMemoryModel);
-    if !is_by_operand && declared.target.has_decoration(Decoration::Volatile) {
-        return;
+pub(crate) fn check<'m>(cx: &Context<'m>, id: IdRef<'m>, storage: StorageClass) {
+    if cx.stages.intersects(REGROUPED) {
+        limit_steady_reads(cx, &Variable::new(cx, id, storage));
     }
-    // These built-ins are scalars and vectors, so one access chain reaches any part.
-    let chains = declared.target.users().filter(|&user| AccessChain::of(user).is_some());
-    let users = declared.target.users().chain(chains.filter_map(InstRef::result).flat_map(IdRef::users));
-    for load in users.filter_map(InstRef::cast::<view::Load>) {
-        if !is_by_operand || !load.memory_access().is_some_and(|access| access.value.contains(MemoryAccess::Volatile)) {
-            cx.limit(*load, &limits[usize::from(is_by_operand)]);
-        }
+    // A mesh shader has `MeshViewIndicesNV` to index by, so there this is only a warning.
+    if cx.has(Capability::PerViewAttributesNV) && !cx.stages.intersects(Stages::MESH_NV) {
+        cx.report(views_are_constant(&Variable::new(cx, id, storage), &VIEW_INDEX));
     }
 }
 
-/// Checks the access chains into a variable. Mesh shaders are left alone, as `MeshViewIndicesNV` is there to index by.
-pub(crate) fn views_are_constant<'m>(cx: &Context<'m>, variable: &Variable<'m>) -> Check {
-    if cx.stages.intersects(Stages::MESH_NV) {
-        return Ok(());
+/// Keeps the reads that take a built-in's value to be steady out of the stages in which it is not.
+fn limit_steady_reads<'m>(cx: &Context<'m>, variable: &Variable<'m>) {
+    use BuiltIn as B;
+    let is_by_operand = cx.has(Capability::VulkanMemoryModel);
+    let mut seen = Vec::new();
+    for declared in Declared::all_of(variable) {
+        let limits = match declared.built_in {
+            B::SMIDNV | B::WarpIDNV | B::SubgroupSize | B::SubgroupLocalInvocationId => &SUBGROUP,
+            B::SubgroupEqMask | B::SubgroupGeMask | B::SubgroupGtMask | B::SubgroupLeMask | B::SubgroupLtMask => {
+                &SUBGROUP
+            }
+            B::RayTmaxKHR => &RAY_LENGTH,
+            _ => continue,
+        };
+        // A repeated built-in is an error of its own, and must not cost another search.
+        if declared.is_member() && seen.contains(&declared.built_in) {
+            continue;
+        }
+        seen.extend(declared.is_member().then_some(declared.built_in));
+        let member = declared.decoration.member;
+        let is_decorated = variable.id.has_decoration(Decoration::Volatile)
+            || member.is_some_and(|at| variable.block.member_decoration(at, Decoration::Volatile).is_some());
+        if is_decorated && !is_by_operand {
+            continue;
+        }
+        for_each_access(variable.id, member, |user| {
+            let is_steady = match user.cast::<view::Load>().map(view::Load::memory_access) {
+                Some(access) => {
+                    !is_by_operand || !access.is_some_and(|access| access.value.contains(MemoryAccess::Volatile))
+                }
+                None => !is_by_operand && user.opcode() == Op::CopyMemory,
+            };
+            if is_steady {
+                cx.limit(user, &limits[usize::from(is_by_operand)]);
+            }
+        });
     }
+}
+
+/// Visits the users of every pointer, made by chains and copies, that covers a part of the variable or of its `member`.
+fn for_each_access<'m>(variable: IdRef<'m>, member: Option<u32>, mut visit: impl FnMut(InstRef<'m>)) {
+    let (mut next, mut pending) = (Some((variable, member)), Vec::new());
+    while let Some((pointer, member)) = next {
+        for user in pointer.users() {
+            let first_index = match AccessChain::of(user) {
+                Some(mut chain) if chain.base == pointer => chain.indexes.next(),
+                None if user.opcode() == Op::CopyObject => None,
+                _ => {
+                    visit(user);
+                    continue;
+                }
+            };
+            if member.zip(first_index).is_none_or(|(member, index)| index.const_u32() == Some(member)) {
+                pending.extend(user.result().map(|result| (result, member.filter(|_| first_index.is_none()))));
+            }
+        }
+        next = pending.pop();
+    }
+}
+
+/// Checks the access chains into a variable that may hold built-ins with an element for each view.
+pub(crate) fn views_are_constant(variable: &Variable<'_>, rule: &'static Rule) -> Check {
     for declared in Declared::all_of(variable) {
         let vuid = match declared.built_in {
             BuiltIn::PositionPerViewNV => "04326",
@@ -72,7 +117,7 @@ pub(crate) fn views_are_constant<'m>(cx: &Context<'m>, variable: &Variable<'m>) 
             let is_into_it = member.is_none() || indexes.next().and_then(IdRef::const_u32) == member;
             if let Some(view) = indexes.next().filter(|view| is_into_it && !view.is_constant()) {
                 fail!(
-                    VIEW_INDEX, view, "{} must be indexed by a constant, but {view} is an {}", declared.built_in, view.opcode();
+                    *rule, view, "{} must be indexed by a constant, but {view} is an {}", declared.built_in, view.opcode();
                     .vuid(vuid).related(declared.decoration, "decorated here")
                 );
             }

@@ -5,8 +5,9 @@ mod mesh;
 mod table;
 mod uses;
 
+pub(in crate::rules) use accesses::views_are_constant;
 pub(super) use {
-    accesses::FAMILY as ACCESSES_FAMILY, accesses::views_are_constant, mesh::FAMILY as MESH_FAMILY,
+    accesses::FAMILY as ACCESSES_FAMILY, accesses::check as accesses, mesh::FAMILY as MESH_FAMILY,
     uses::FAMILY as USES_FAMILY,
 };
 
@@ -113,7 +114,9 @@ impl<'m> Declared<'m> {
             }
             _ => {}
         }
-        let Some(row) = table::row(self.built_in).filter(|row| !row.is_vendor) else { return Ok(()) };
+        let Some(row) = table::row(self.target.module(), self.built_in).filter(|row| !row.is_vendor) else {
+            return Ok(());
+        };
         if row.shape.0.arrayed.is_none() {
             self.has_shape(&table::TYPE, row.shape, false)?;
         }
@@ -135,9 +138,7 @@ pub(super) fn variable<'m>(cx: &Context<'m>, variable: view::Variable<'m>) -> Ch
     let id = cx.module.id(variable.id());
     let Some(decoration) = id.decoration(Decoration::BuiltIn) else { return Ok(()) };
     let declared = Declared::new(decoration, id, data_type(id));
-    declared.check(&[(variable.storage_class(), *variable)], || id.has_decoration(Decoration::Patch))?;
-    accesses::limit_steady_reads(cx, declared);
-    Ok(())
+    declared.check(&[(variable.storage_class(), *variable)], || id.has_decoration(Decoration::Patch))
 }
 
 /// Checks a decoration that declares the `WorkgroupSize` built-in.

@@ -3,6 +3,7 @@
 use super::super::workgroup_size;
 use crate::Rule;
 use crate::rules::prelude::*;
+use spirea_ir::Module;
 
 /// A requirement, and how the id of its VUID ends.
 pub(super) type Cited<T> = (T, Option<&'static str>);
@@ -59,6 +60,7 @@ shapes! {
     FLOAT = "an f32", |ty| ty.is_float32();
     FLOAT2 = "a vec2<f32>", |ty| is_vector(ty, Class::FLOAT, 2);
     FLOAT3 = "a vec3<f32>", |ty| is_vector(ty, Class::FLOAT, 3);
+    FLOAT2_OR_3 = "a vec2<f32> or a vec3<f32>", |ty| (FLOAT2.accepts)(ty) || (FLOAT3.accepts)(ty);
     FLOAT4 = "a vec4<f32>", |ty| is_vector(ty, Class::FLOAT, 4);
     TRANSFORM = "a matrix with four columns of vec3<f32>", |ty| ty.is_matrix() && ty.count() == 4 && (FLOAT3.accepts)(ty.element());
     INTS = "an array of i32 or u32", |ty| is_array(ty, None, INT);
@@ -71,7 +73,6 @@ shapes! {
     FOUR_FLOATS = "an array of four f32", |ty| is_array(ty, Some(4), FLOAT);
     TWO_POINTS = "an array of two vec3<f32>", |ty| is_array(ty, Some(2), FLOAT3);
     THREE_POINTS = "an array of three vec3<f32>", |ty| is_array(ty, Some(3), FLOAT3);
-    VIEW_MASKS = "an array of at most 32 i32 or u32", |ty| is_array(ty, None, INT) && ty.count() <= 32;
 }
 
 const ALL: Stages = Stages::ALL;
@@ -116,14 +117,16 @@ macro_rules! ending {
 }
 
 /// Makes a look-up function, and the VUIDs of each column. `=>` separates a requirement from its VUID's number.
+///
+/// A row with `if` is for modules that declare that extension. `also` names a VUID that is checked outside the table.
 macro_rules! table {
-    (fn $find:ident, $vuids:ident, is_vendor = $is_vendor:literal; $(
-        $name:ident: $shape:expr $(=> $shape_id:literal)?, $stages:expr $(=> $stages_id:literal)?,
+    (fn $find:ident, $vuids:ident, is_vendor = $is_vendor:literal $(, also $also:expr)?; $(
+        $name:ident $(if $extension:ident)?: $shape:expr $(=> $shape_id:literal)?, $stages:expr $(=> $stages_id:literal)?,
         $storage:expr $(=> $storage_id:literal)? $(, $direction:ident in $within:expr => $direction_id:literal)*;
     )*) => {
-        fn $find(built_in: BuiltIn) -> Option<&'static Row> {
+        fn $find(_module: &Module, built_in: BuiltIn) -> Option<&'static Row> {
             match built_in {
-                $(BuiltIn::$name => Some(const { &Row {
+                $(BuiltIn::$name $(if _module.has_extension(Extension::$extension))? => Some(const { &Row {
                     shape: ($shape, ending!($($shape_id)?)),
                     stages: ($stages, ending!($($stages_id)?)),
                     storage: ($storage, ending!($($storage_id)?)),
@@ -139,13 +142,13 @@ macro_rules! table {
             &[$($(vuid!($name $shape_id),)?)*],
             &[$($(vuid!($name $stages_id),)?)*],
             &[$($(vuid!($name $storage_id),)? $(vuid!($name $direction_id),)*)*],
-            &[$($(vuid!($name $shape_id),)? $(vuid!($name $stages_id),)? $(vuid!($name $storage_id),)? $(vuid!($name $direction_id),)*)*],
+            &[$($(vuid!($name $shape_id),)? $(vuid!($name $stages_id),)? $(vuid!($name $storage_id),)? $(vuid!($name $direction_id),)*)* $($also)?],
         ];
     };
 }
 
-pub(super) fn row(built_in: BuiltIn) -> Option<&'static Row> {
-    common_row(built_in).or_else(|| vendor_row(built_in))
+pub(super) fn row(module: &Module, built_in: BuiltIn) -> Option<&'static Row> {
+    common_row(module, built_in).or_else(|| vendor_row(module, built_in))
 }
 
 const SECTION: &str = "Vulkan: Built-In Variables";
@@ -216,6 +219,8 @@ table! {
     SampleMask: INTS => "04359", FRAGMENT => "04357", IN_OUT => "04358";
     FragDepth: FLOAT => "04215", FRAGMENT => "04213", OUT => "04214";
     FragStencilRefEXT: ANY_INT => "04225", FRAGMENT => "04223", OUT => "04224";
+    FragmentSizeNV if SPV_NV_shading_rate: INT2 => "04228", FRAGMENT => "04226", IN => "04227";
+    InvocationsPerPixelNV if SPV_NV_shading_rate: INT => "04262", FRAGMENT => "04260", IN => "04261";
     FragSizeEXT: INT2 => "04222", FRAGMENT => "04220", IN => "04221";
     FragInvocationCountEXT: INT => "04219", FRAGMENT => "04217", IN => "04218";
     ShadingRateKHR: INT => "04492", FRAGMENT => "04490", IN => "04491";
@@ -280,11 +285,11 @@ table! {
 }
 
 table! {
-    fn vendor_row, VENDOR_VUIDS, is_vendor = true;
+    fn vendor_row, VENDOR_VUIDS, is_vendor = true, also vuid!(ViewportMaskPerViewNV "04415");
 
     BaryCoordNoPerspAMD: FLOAT2 => "04159", FRAGMENT => "04157", IN => "04158";
     // Vulkan asks for three components here, and the SPIR-V extension for two.
-    BaryCoordNoPerspCentroidAMD: ANY, FRAGMENT => "04163", IN => "04164";
+    BaryCoordNoPerspCentroidAMD: FLOAT2_OR_3 => "04165", FRAGMENT => "04163", IN => "04164";
     BaryCoordNoPerspSampleAMD: FLOAT2 => "04168", FRAGMENT => "04166", IN => "04167";
     BaryCoordPullModelAMD: FLOAT3 => "04171", FRAGMENT => "04169", IN => "04170";
     BaryCoordSmoothAMD: FLOAT2 => "04174", FRAGMENT => "04172", IN => "04173";
@@ -295,7 +300,7 @@ table! {
     ViewportMaskNV: INTS.arrayed_in(PRIMITIVES) => "04411", LAST.without(MESH_EXT) => "04409", OUT => "04410";
     PositionPerViewNV: FLOAT4S.arrayed_in(PRIMITIVES) => "04325", VERTICES.without(MESH_EXT) => "04322", IN_OUT => "04324",
         Output in VERTEX.or(MESH_NV) => "04323";
-    ViewportMaskPerViewNV: VIEW_MASKS.arrayed_in(PRIMITIVES) => "04414", VERTICES.without(MESH_EXT) => "04412", OUT => "04413";
+    ViewportMaskPerViewNV: INTS.arrayed_in(PRIMITIVES) => "04414", VERTICES.without(MESH_EXT) => "04412", OUT => "04413";
     ClipDistancePerViewNV: FLOAT_GRID.arrayed_in(MESH_NV) => "04195", MESH_NV => "04192", OUT => "04193";
     CullDistancePerViewNV: FLOAT_GRID.arrayed_in(MESH_NV) => "04204", MESH_NV => "04201", OUT => "04202";
     LayerPerViewNV: INTS.arrayed_in(MESH_NV) => "04280", MESH_NV => "04277", OUT => "04278";

@@ -81,7 +81,7 @@ pub(super) fn may_use<'m>(
 }
 
 fn suits_stage<'m>(entry: EntryPoint<'m>, variable: &Variable<'m>, declared: Declared<'m>) -> Check {
-    let Some(row) = table::row(declared.built_in) else { return Ok(()) };
+    let Some(row) = table::row(variable.id.module(), declared.built_in) else { return Ok(()) };
     let (model, storage) = (entry.model(), variable.storage);
     let rule = |common| if row.is_vendor { &table::VENDOR } else { common };
     let (stages, vuid) = row.stages;
@@ -104,10 +104,22 @@ fn suits_stage<'m>(entry: EntryPoint<'m>, variable: &Variable<'m>, declared: Dec
         mesh::has_index_count(entry, declared)?;
     }
     match row.shape.0.arrayed {
-        Some(stages) => declared.has_shape(rule(&table::TYPE), row.shape, stages.has(model) && !declared.is_member()),
-        None if row.is_vendor => declared.has_shape(&table::VENDOR, row.shape, false),
-        None => Ok(()),
+        Some(stages) => {
+            declared.has_shape(rule(&table::TYPE), row.shape, stages.has(model) && !declared.is_member())?
+        }
+        None if row.is_vendor => declared.has_shape(&table::VENDOR, row.shape, false)?,
+        None => {}
     }
+    if declared.built_in == BuiltIn::ViewportMaskPerViewNV { has_few_views(declared) } else { Ok(()) }
+}
+
+fn has_few_views(declared: Declared<'_>) -> Check {
+    const MOST: u32 = 32;
+    let views = if declared.ty.element().is_array() { declared.ty.element() } else { declared.ty }.count();
+    if views <= MOST {
+        return Ok(());
+    }
+    declared.fail(&table::VENDOR, Some("04415"), format_args!("has masks for {views} views, but the limit is {MOST}"))
 }
 
 fn is_per_view<'m>(variable: &Variable<'m>, declared: Declared<'m>) -> Check {
