@@ -3,7 +3,8 @@
 use spirea_ir::analysis::evaluate::{self, Numbers};
 use spirea_ir::analysis::provenance::data_type;
 use spirea_ir::spec::{
-    BuiltIn, Capability, Decoration, ExtSet, Glsl, MemoryAccess, MemoryModel, Op, OpClass, Section, StorageClass,
+    BuiltIn, Capability, Decoration, ExtSet, Glsl, MemoryAccess, MemoryModel, Op, OpClass, OpcodeTable, Section,
+    StorageClass,
 };
 use spirea_ir::{Contents, Id, IdRef, InstRef, Module, Type, view};
 
@@ -117,7 +118,13 @@ impl Effects {
     }
 
     /// The effect of an instruction in a block.
+    #[inline]
     pub fn of(&self, inst: InstRef<'_>) -> Effect {
+        static FIXED: OpcodeTable<Option<Effect>> = spirea_ir::opcode_table!(by_opcode);
+        FIXED.get(inst.opcode()).unwrap_or_else(|| self.by_operands(inst))
+    }
+
+    fn by_operands(&self, inst: InstRef<'_>) -> Effect {
         match inst.opcode() {
             Op::Load => match self.space(view::Load(inst).pointer()).filter(|_| is_plain_access(inst)) {
                 Some(space) => Effect::Load(space),
@@ -129,8 +136,8 @@ impl Effects {
             Op::Store if !is_plain_access(inst) => Effect::Any,
             Op::Store => self.space(view::Store(inst).pointer()).map_or(Effect::Any, Effect::Store),
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => extended(inst),
-            Op::ImageRead | Op::ImageSparseRead if self.has_ordered || self.has_memory_model => Effect::Any,
-            opcode => by_opcode(opcode),
+            _ if self.has_ordered || self.has_memory_model => Effect::Any,
+            _ => Effect::Observes,
         }
     }
 
@@ -240,8 +247,12 @@ fn extended(inst: InstRef<'_>) -> Effect {
     }
 }
 
-fn by_opcode(opcode: Op) -> Effect {
-    match opcode {
+/// Nothing if the effect depends on more than the opcode.
+const fn by_opcode(opcode: Op) -> Option<Effect> {
+    let Some(row) = opcode.row() else { return Some(Effect::Any) };
+    Some(match opcode {
+        Op::Load | Op::Store | Op::ExtInst | Op::ExtInstWithForwardRefsKHR => return None,
+        Op::ImageRead | Op::ImageSparseRead => return None,
         Op::Line | Op::NoLine | Op::Label | Op::SelectionMerge | Op::LoopMerge => Effect::Describes,
         Op::Phi
         | Op::Undef
@@ -273,7 +284,7 @@ fn by_opcode(opcode: Op) -> Effect {
             Effect::None
         }
         _ if opcode.0 > Op::PtrDiff.0 => Effect::Any,
-        _ => match opcode.class() {
+        _ => match Op::all()[row].class {
             OpClass::Arithmetic
             | OpClass::Bit
             | OpClass::Composite
@@ -282,7 +293,7 @@ fn by_opcode(opcode: Op) -> Effect {
             OpClass::Image | OpClass::Derivative => Effect::Observes,
             _ => Effect::Any,
         },
-    }
+    })
 }
 
 /// The decorations of a result that the passes understand.
@@ -297,8 +308,13 @@ pub(crate) struct Traits {
 
 impl Traits {
     /// Nothing if the result has any other decoration, which may change what its instruction means.
-    #[inline]
+    #[inline(always)]
     pub fn of(id: IdRef<'_>) -> Option<Self> {
+        if id.decorations().next().is_none() { Some(Self::default()) } else { Self::of_decorated(id) }
+    }
+
+    #[inline(never)]
+    fn of_decorated(id: IdRef<'_>) -> Option<Self> {
         let mut traits = Self::default();
         for decoration in id.decorations() {
             *match decoration.kind {

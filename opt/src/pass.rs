@@ -6,7 +6,7 @@ use slotmap::SecondaryMap;
 use spirea_ir::analysis::structure::Structure;
 use spirea_ir::analysis::{Cfg, Dominators, Edges, NodeIndex};
 use spirea_ir::spec::FunctionControl;
-use spirea_ir::{Block, Function, FunctionRef, Module, view};
+use spirea_ir::{Block, BlockRef, Function, FunctionRef, Module, view};
 use std::rc::Rc;
 
 /// A transformation of a valid module into a valid module that does the same.
@@ -46,6 +46,8 @@ pub struct Context {
     /// Counts the changes.
     clock: u64,
     changed_at: SecondaryMap<Function, u64>,
+    /// When each function last had a change that shows nothing new about its values.
+    tidied_at: SecondaryMap<Function, u64>,
     all_changed_at: u64,
     finished_at: foldhash::HashMap<&'static str, u64>,
 }
@@ -63,7 +65,20 @@ impl Context {
     /// The structured constructs of a function as it is now. Its nodes are those of [`Context::flow`].
     pub fn structure(&mut self, function: FunctionRef<'_>) -> Rc<Structure> {
         let is_current = |structure: &Structure| structure.cfg().is_current(function.module());
-        cached(&mut self.structures, function.handle(), is_current, |structure| structure.rebuild(function))
+        cached(&mut self.structures, function.handle(), is_current, |structure| {
+            match self.flows.get(function.handle()).filter(|flow| flow.cfg.is_current(function.module())) {
+                Some(flow) => structure.rebuild_from(function.module(), &flow.cfg),
+                None => structure.rebuild(function),
+            }
+        })
+    }
+
+    /// A function's blocks, in order. They are read from its graph if that is at hand, which is quicker.
+    pub(crate) fn blocks(&self, function: FunctionRef<'_>) -> Vec<Block> {
+        match self.flows.get(function.handle()).filter(|flow| flow.cfg.is_current(function.module())) {
+            Some(flow) => flow.cfg.graph().node_weights().copied().collect(),
+            None => function.blocks().map(BlockRef::handle).collect(),
+        }
     }
 
     /// What the module's instructions may do.
@@ -78,6 +93,12 @@ impl Context {
         self.changed_at.insert(function, self.clock);
     }
 
+    /// As [`Context::note_change`], for a change that gives [`Context::for_each_with_new_values`] nothing to do.
+    pub(crate) fn note_tidying(&mut self, function: Function) {
+        self.clock += 1;
+        self.tidied_at.insert(function, self.clock);
+    }
+
     /// Runs `work` on each function that has blocks, and says whether it changed any.
     ///
     /// A function is skipped if it has not changed since the last call with the same `key`, or if its function
@@ -86,12 +107,36 @@ impl Context {
         &mut self,
         module: &mut Module,
         key: &'static str,
+        work: impl FnMut(&mut Module, &mut Self, Function) -> Result,
+    ) -> Result {
+        self.for_each_due(module, key, true, work)
+    }
+
+    /// As [`Context::for_each_function`], but a function that was only tidied is skipped too.
+    pub(crate) fn for_each_with_new_values(
+        &mut self,
+        module: &mut Module,
+        key: &'static str,
+        work: impl FnMut(&mut Module, &mut Self, Function) -> Result,
+    ) -> Result {
+        self.for_each_due(module, key, false, work)
+    }
+
+    fn for_each_due(
+        &mut self,
+        module: &mut Module,
+        key: &'static str,
+        minds_tidying: bool,
         mut work: impl FnMut(&mut Module, &mut Self, Function) -> Result,
     ) -> Result {
         let (since, start) = (self.finished_at.get(key).copied(), self.clock);
+        if since == Some(start) {
+            return Ok(false);
+        }
         let is_due = |function: &FunctionRef<'_>| {
             let changed_at = self.changed_at.get(function.handle()).map_or(0, |&at| at).max(self.all_changed_at);
-            since.is_none_or(|since| changed_at > since) && is_optimizable(*function)
+            let tidied_at = self.tidied_at.get(function.handle()).filter(|_| minds_tidying).map_or(0, |&at| at);
+            since.is_none_or(|since| changed_at.max(tidied_at) > since) && is_optimizable(*function)
         };
         for function in module.functions().filter(is_due).map(FunctionRef::handle).collect::<Vec<_>>() {
             if work(module, self, function)? {

@@ -1,11 +1,12 @@
 //! Sequences of passes.
 
 use crate::passes::*;
-use crate::rewrite::{handles, real_uses};
+use crate::rewrite::handles;
 use crate::veil::Veil;
 use crate::{Context, Error, Pass, Result};
-use spirea_ir::spec::{Capability, Op, Section};
-use spirea_ir::{Id, IdRef, InstRef, Module, Operand, view};
+use spirea_ir::edit::is_annotation_target;
+use spirea_ir::spec::{Capability, ExtSet, Op, Section};
+use spirea_ir::{BlockRef, Id, IdRef, InstRef, Module, Operand, view};
 use spirea_validate::{Limits, Options, validate};
 use std::time::{Duration, Instant};
 
@@ -45,27 +46,30 @@ impl Pipeline {
     /// The passes of `-O`.
     pub fn performance() -> Self {
         // An inner loop's bounds may be known only once the outer one is unrolled.
-        let unrolled = |pipeline: Self| pipeline.then(UnrollLoops).then(Simplify::ALL).into_values();
+        let unrolled =
+            |pipeline: Self| pipeline.then(UnrollLoops).then(Simplify::ALL).into_values().then(Simplify::ALL);
         unrolled(unrolled(Self::start(Inline::PERFORMANCE))).finish()
     }
 
     /// The passes of `-Os`: nothing is unrolled, and calls are inlined only where that saves code.
     pub fn size() -> Self {
-        Self::start(Inline::SIZE).into_values().finish()
+        Self::start(Inline::SIZE).into_values().then(Simplify::ALL).finish()
     }
 
     /// A pass skips the functions that have not changed since it last ran, so the repeats below cost little.
     fn start(inline: Inline) -> Self {
-        Self::new().then(DeadFunctions).then(PromoteVariables).then(inline).then(PrivateToLocal).into_values()
+        let inlined = Self::new().then(DeadFunctions).then(PromoteVariables).then(inline).then(PrivateToLocal);
+        // With the short selections flat, one walk simplifies most functions for good.
+        inlined.into_values().then(IfConversion).then(Simplify::ALL)
     }
 
     fn into_values(self) -> Self {
-        self.then(ScalarReplacement::default()).then(PromoteVariables).then(Simplify::ALL)
+        self.then(ScalarReplacement::default()).then(PromoteVariables)
     }
 
     fn finish(self) -> Self {
-        let pruned = self.then(DeadBranches).then(DeadCode).then(WriteOnlyVariables).then(ForwardArrays);
-        let flat = pruned.then(MergeBlocks).then(IfConversion).into_values().then(DeadBranches).then(Simplify::ALL);
+        let pruned = self.then(DeadBranches).then(WriteOnlyVariables).then(ForwardArrays);
+        let flat = pruned.into_values().then(Simplify::ALL).then(DeadBranches).then(IfConversion);
         let lean = flat.then(DeadCode).then(WriteOnlyVariables).then(DeadCode).then(MergeBlocks);
         lean.then(DeadFunctions).then(DeadGlobals::default())
     }
@@ -102,7 +106,8 @@ impl Pipeline {
     /// A module with function variants or long composites (`SPV_INTEL_function_variants`,
     /// `SPV_INTEL_long_composites`) is left as it is: there, one instruction changes what another means. So is
     /// one where a decoration, or an instruction outside blocks, has an operand that is defined inside a function,
-    /// or where anything but control flow names a block.
+    /// or where anything but control flow names a block, or where a pointer to a built-in that may change during
+    /// ray tracing is passed on, which only relaxed validation allows.
     pub fn run(&self, module: &mut Module) -> Result {
         self.run_observed(module, |_| {})
     }
@@ -113,10 +118,11 @@ impl Pipeline {
             return Ok(false);
         }
         module.refuse_opaque_words()?;
+        let Some(veil) = Veil::new(module) else { return Ok(false) };
         // No pass comes near using up the other half.
         let mut any = module.header().bound > u32::MAX / 2 && module.compact_ids()?;
         any |= spell_out_large_groups(module)?;
-        let (mut cx, veil) = (Context::default(), Veil::new(module));
+        let mut cx = Context::default();
         for pass in &self.passes {
             let start = Instant::now();
             let changed = cx.run(pass.as_ref(), module)?;
@@ -150,16 +156,19 @@ impl Pipeline {
 /// Whether the module ties instructions together in a way that the passes do not follow.
 fn is_entangled(module: &Module) -> bool {
     let is_local = |id: IdRef<'_>| id.def().is_some_and(|def| !def.is_global() && def.opcode() != Op::Function);
-    let decorations = module.section(Section::Annotations).flat_map(InstRef::operands);
-    let extra_ids = decorations.filter(|operand| operand.is_parameter() && operand.kind().is_id_use()).map(Operand::id);
+    let decorations = module.section(Section::Annotations).filter(|inst| inst.opcode() != Op::Decorate);
+    let extra = decorations.flat_map(InstRef::operands).filter(|at| at.is_parameter() && at.kind().is_id_use());
     // Passes follow the operands of what is in blocks, except those of lines and scopes.
-    let extended = module.section(Section::Imports).filter_map(InstRef::result).flat_map(IdRef::users);
-    let stray = extended.filter(|inst| inst.block().is_none() || inst.marker().is_some());
+    let imports = module.section(Section::Imports).filter_map(InstRef::result);
+    let notes = imports.filter(|set| !matches!(set.as_ext_set(), Some(ExtSet::Glsl | ExtSet::OpenCl)));
+    let stray = notes.flat_map(IdRef::users).filter(|inst| inst.block().is_none() || inst.marker().is_some());
     let is_control_flow = |opcode: Op| opcode.is_branch() || opcode.is_merge() || opcode == Op::Phi;
-    let labels = module.functions().flat_map(|function| function.blocks()).map(|block| block.id());
+    let is_misused = |block: BlockRef<'_>| {
+        block.id().uses().any(|used| !is_control_flow(used.opcode()) && !is_annotation_target(used))
+    };
     [Capability::SpecConditionalINTEL, Capability::LongCompositesINTEL].into_iter().any(|it| module.has_capability(it))
-        || extra_ids.chain(stray.flat_map(InstRef::input_ids)).any(is_local)
-        || labels.flat_map(real_uses).any(|used| !is_control_flow(used.inst().opcode()))
+        || extra.map(Operand::id).chain(stray.flat_map(InstRef::input_ids)).any(is_local)
+        || module.functions().any(|function| function.blocks().any(is_misused))
 }
 
 /// Decorates the targets of large groups one by one. Removing a target rewrites the instruction that lists it, which

@@ -25,13 +25,9 @@ pub fn handles<'m>(insts: impl Iterator<Item = InstRef<'m>>) -> Vec<Inst> {
     insts.map(InstRef::handle).collect()
 }
 
-pub fn blocks_of(module: &Module, function: Function) -> Vec<Block> {
-    module.function(function).blocks().map(BlockRef::handle).collect()
-}
-
 /// Whether a merge instruction names the block, as its merge block or as its continue target.
 pub fn is_declared(block: BlockRef<'_>) -> bool {
-    block.id().users().any(|user| user.opcode().is_merge())
+    block.id().uses().any(|used| used.opcode().is_merge())
 }
 
 /// A function's variables.

@@ -50,7 +50,7 @@ fn hidden_mistakes_stay_hidden() {
         validate(&hidden, &options).into_result().unwrap_or_else(|report| panic!("{title}: {report}"));
         for pipeline in [Pipeline::performance(), Pipeline::size().validate_after_all(options.clone())] {
             let mut module = hidden.clone();
-            assert!(pipeline.run(&mut module).unwrap_or_else(|error| panic!("{title}: {error}")), "{title}");
+            pipeline.run(&mut module).unwrap_or_else(|error| panic!("{title}: {error}"));
             validate(&module, &options).into_result().unwrap_or_else(|report| panic!("{title}: {report}"));
             let is_kept = module.instructions().any(|inst| inst.title() == opcode.trim_start_matches('-'));
             assert_eq!(is_kept, !opcode.starts_with('-'), "{title}");

@@ -2,11 +2,11 @@
 
 use super::propagate_constants::propagate;
 use super::unreachable::{remove_unreachable, restore_order};
-use super::unwrap_constructs::unwrap_constructs;
+use super::unwrap_constructs::{may_run_once, unwrap_constructs};
 use crate::rewrite::{self, decided_target};
 use crate::{Context, Result};
 use spirea_ir::spec::Op;
-use spirea_ir::{Block, BlockRef, Function, Id, IdMap, Module, view};
+use spirea_ir::{Block, BlockRef, Id, IdMap, Module, view};
 
 /// Replaces branches on constants, removes what they no longer reach, and takes away the switches and loops that
 /// run their body just once.
@@ -16,17 +16,24 @@ pub struct DeadBranches;
 pass!(DeadBranches = "dead-branches", |self, module, cx| {
     let mut states = None;
     cx.for_each_function(module, "dead-branches", |module, cx, function| {
-        let mut changed = false;
+        let (mut blocks, mut changed) = (cx.blocks(module.function(function)), false);
+        let mut decided: Vec<Block> =
+            blocks.iter().copied().filter(|&block| decided_target(module.block(block).last()).is_some()).collect();
         // One decided branch can make a phi constant that decides the next, and so on for any length.
-        if module.function(function).blocks().any(decides_a_phi) {
-            changed = propagate(module, cx, function, states.get_or_insert_with(|| IdMap::for_module(module)))?;
+        if decided.iter().any(|&block| decides_a_phi(module.block(block)))
+            && propagate(module, cx, function, states.get_or_insert_with(|| IdMap::for_module(module)))?
+        {
+            (decided, changed) = (blocks.clone(), true);
         }
-        changed |= fold_branches(module, cx, function)? | remove_unreachable(module, cx, function)?;
-        if unwrap_constructs(module, cx, function)? {
+        changed |= fold_branches(module, cx, &decided)? | remove_unreachable(module, cx, function)?;
+        blocks.retain(|&block| module.get_block(block).is_some());
+        let is_unwrapped =
+            blocks.iter().any(|&block| may_run_once(module.block(block))) && unwrap_constructs(module, cx, function)?;
+        if is_unwrapped {
             remove_unreachable(module, cx, function)?;
-            changed = true;
+            cx.note_tidying(function);
         }
-        if changed {
+        if changed || is_unwrapped {
             restore_order(module, cx, function)?;
         }
         Ok(changed)
@@ -50,9 +57,9 @@ enum Fold {
     SkipDeadSide,
 }
 
-fn fold_branches(module: &mut Module, cx: &mut Context, function: Function) -> Result {
+fn fold_branches(module: &mut Module, cx: &mut Context, blocks: &[Block]) -> Result {
     let mut folds = Vec::new();
-    for block in module.function(function).blocks() {
+    for block in blocks.iter().map(|&block| module.block(block)) {
         if let Some(live) = decided_target(block.last()).and_then(|live| live.as_block()) {
             folds.extend(choose(block, live, cx).map(|fold| (block.handle(), live.id().id(), fold)));
         }

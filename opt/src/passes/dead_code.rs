@@ -15,21 +15,35 @@ use spirea_ir::{BlockRef, Function, Id, IdMap, IdRef, Inst, InstRef, Module, vie
 pub struct DeadCode;
 
 pass!(DeadCode = "dead-code", |self, module, cx| {
-    let mut live = IdMap::for_module(module);
-    cx.for_each_function(module, "dead-code", |module, cx, function| run(module, cx, function, &mut live))
+    let mut marks = None;
+    cx.for_each_function(module, "dead-code", |module, cx, function| {
+        let marks = marks.get_or_insert_with(|| IdMap::for_module(module));
+        run(module, cx, function, marks)
+    })
 });
 
-fn run(module: &mut Module, cx: &mut Context, function: Function, live: &mut IdMap<bool>) -> Result {
+#[derive(Clone, Copy, PartialEq, Default)]
+enum Mark {
+    #[default]
+    Unseen,
+    /// The walk found it unused, and has gone on without marking what it uses.
+    Passed,
+    Live,
+}
+
+fn run(module: &mut Module, cx: &mut Context, function: Function, marks: &mut IdMap<Mark>) -> Result {
     let mut changed = remove_unreachable(module, cx, function)?;
     let (effects, structure) = (cx.effects(module), cx.structure(module.function(function)));
     let mut marker = Marker {
         module,
         effects: &effects,
         structure: &structure,
-        live,
+        marks,
         live_blocks: vec![false; structure.cfg().len()],
+        has_live_phi: vec![false; structure.cfg().len()],
         needed: vec![false; structure.constructs().len()],
-        branches: vec![Vec::new(); structure.constructs().len()],
+        last_branch: vec![None; structure.constructs().len()],
+        branches: Vec::new(),
         values: Vec::new(),
         blocks: Vec::new(),
         exits: Vec::new(),
@@ -50,7 +64,7 @@ fn run(module: &mut Module, cx: &mut Context, function: Function, live: &mut IdM
         is_cut = true;
     }
     for inst in candidates {
-        changed |= sweep(module, inst, live, &effects)?;
+        changed |= sweep(module, inst, marks, &effects)?;
     }
     drop(structure);
     if is_cut {
@@ -74,13 +88,13 @@ fn stored_variable(store: InstRef<'_>) -> Option<IdRef<'_>> {
     variable_of(view::Store(store).pointer()).filter(|&variable| is_plain_variable(variable))
 }
 
-fn sweep(module: &mut Module, handle: Inst, live: &IdMap<bool>, effects: &Effects) -> Result {
+fn sweep(module: &mut Module, handle: Inst, marks: &IdMap<Mark>, effects: &Effects) -> Result {
     let inst = module.inst(handle);
-    let is_dead = |id: IdRef<'_>| !live[id.id()] && id.def().is_none_or(|def| def.block().is_some());
+    let is_dead = |id: IdRef<'_>| marks[id.id()] != Mark::Live && id.def().is_none_or(|def| def.block().is_some());
     let goes = match (inst.opcode(), inst.debug_op()) {
         (Op::Store, _) => stored_variable(inst).is_none_or(is_dead),
         (_, Some(_)) => is_dead(DebugValue(inst).value()),
-        _ => !live[inst.id()],
+        _ => marks[inst.id()] != Mark::Live,
     };
     if !goes {
         return Ok(false);
@@ -101,11 +115,13 @@ struct Marker<'a, 'm> {
     module: &'m Module,
     effects: &'a Effects,
     structure: &'a Structure,
-    live: &'a mut IdMap<bool>,
+    marks: &'a mut IdMap<Mark>,
     live_blocks: Vec<bool>,
+    has_live_phi: Vec<bool>,
     needed: Vec<bool>,
-    /// The conditional branches that each construct keeps, its header's among them.
-    branches: Vec<Vec<InstRef<'m>>>,
+    /// The conditional branches that each construct keeps, its header's among them, as a list through `branches`.
+    last_branch: Vec<Option<u32>>,
+    branches: Vec<(Inst, Option<u32>)>,
     values: Vec<InstRef<'m>>,
     blocks: Vec<NodeIndex>,
     /// Blocks whose terminators matter.
@@ -116,24 +132,9 @@ impl<'a, 'm> Marker<'a, 'm> {
     /// Marks all that is live. Gives the instructions that go unless they, or what they refer to, are marked:
     /// first those that refer to others.
     fn mark_all(&mut self) -> Vec<Inst> {
-        let (mut referring, mut results) = (Vec::new(), Vec::new());
         let cfg = self.structure.cfg();
         for node in cfg.graph().node_indices() {
-            let block = cfg.block(self.module, node);
-            for inst in block.instructions() {
-                match self.effects.of(inst) {
-                    _ if inst.opcode().is_branch() => self.defer_branch(inst, node),
-                    Effect::Any if inst.opcode() == Op::Unreachable => {}
-                    Effect::None | Effect::Observes | Effect::Polls | Effect::Load(_) => results.push(inst.handle()),
-                    Effect::Store(Space::Function) if stored_variable(inst).is_some() => referring.push(inst.handle()),
-                    Effect::Describes => match inst.debug_op() {
-                        Some(ShaderDebug::DebugDeclare | ShaderDebug::DebugValue) => referring.push(inst.handle()),
-                        Some(_) if inst.marker().is_none() => self.values.push(inst),
-                        _ => {}
-                    },
-                    Effect::Store(_) | Effect::Any => self.values.push(inst),
-                }
-            }
+            self.defer_branch(self.module.block(cfg.graph()[node]).last(), node);
         }
         for construct in self.structure.constructs() {
             let never_ends = cfg.predecessors(construct.merge).nth(1).is_none();
@@ -142,21 +143,71 @@ impl<'a, 'm> Marker<'a, 'm> {
                 self.need(Some(construct));
             }
         }
+        let (mut referring, mut results) = (Vec::new(), Vec::new());
+        for node in cfg.graph().node_indices().rev() {
+            self.propagate();
+            self.walk_backward(node, &mut referring, &mut results);
+        }
         self.propagate();
+        referring.reverse();
         for &inst in &referring {
             let indexes = self.module.inst(inst).cast::<DebugValue>().into_iter().flat_map(DebugValue::indexes);
-            indexes.for_each(|index| self.mark(index));
+            indexes.for_each(|index| self.mark(index.id()));
         }
         self.propagate();
         referring.extend(results);
         referring
     }
 
-    fn defer_branch(&mut self, branch: InstRef<'m>, node: NodeIndex) {
+    /// Users mostly come after what they use, so this finds nearly all that is live without following a use.
+    fn walk_backward(&mut self, node: NodeIndex, referring: &mut Vec<Inst>, results: &mut Vec<Inst>) {
+        let last = self.module.block(self.structure.cfg().graph()[node]).last();
+        let mut is_live = !last.opcode().is_branch() && last.opcode() != Op::Unreachable;
+        if is_live {
+            self.mark_inputs(last, node);
+        }
+        let mut next = last.previous();
+        while let Some(inst) = next.filter(|inst| inst.opcode() != Op::Label) {
+            next = inst.previous();
+            match self.effects.of(inst) {
+                Effect::None | Effect::Observes | Effect::Polls | Effect::Load(_) => {
+                    let mark = &mut self.marks[Id(inst.words().get(1).map_or(0, |&id| id))];
+                    if *mark != Mark::Live {
+                        *mark = Mark::Passed;
+                        results.push(inst.handle());
+                        continue;
+                    }
+                }
+                Effect::Store(Space::Function)
+                    if stored_variable(inst).is_some_and(|variable| self.marks[variable.id()] != Mark::Live) =>
+                {
+                    referring.push(inst.handle());
+                    continue;
+                }
+                Effect::Describes => match inst.debug_op() {
+                    Some(ShaderDebug::DebugDeclare | ShaderDebug::DebugValue) => {
+                        referring.push(inst.handle());
+                        continue;
+                    }
+                    Some(_) if inst.marker().is_none() => {}
+                    _ => continue,
+                },
+                Effect::Store(_) | Effect::Any => {}
+            }
+            is_live = true;
+            self.mark_inputs(inst, node);
+        }
+        self.blocks.extend(is_live.then_some(node));
+    }
+
+    fn defer_branch(&mut self, last: InstRef<'m>, node: NodeIndex) {
         match self.structure.innermost(node) {
-            _ if branch.opcode() == Op::Branch => {}
-            Some(construct) => self.branches[owner(construct).index()].push(branch),
-            None => self.values.push(branch),
+            _ if last.opcode() == Op::Branch || !last.opcode().is_branch() => {}
+            Some(construct) => {
+                let before = self.last_branch[owner(construct).index()].replace(self.branches.len() as u32);
+                self.branches.push((last.handle(), before));
+            }
+            None => self.values.push(last),
         }
     }
 
@@ -188,11 +239,22 @@ impl<'a, 'm> Marker<'a, 'm> {
     }
 
     fn visit(&mut self, inst: InstRef<'m>) {
-        self.blocks.extend(inst.block().and_then(|block| self.node(block)));
-        inst.input_ids().for_each(|input| self.mark(input));
+        if let Some(node) = inst.block().and_then(|block| self.node(block)) {
+            self.blocks.push(node);
+            self.mark_inputs(inst, node);
+        }
+    }
+
+    #[inline(always)]
+    fn mark_inputs(&mut self, inst: InstRef<'m>, node: NodeIndex) {
+        for (&word, tag) in inst.words().iter().zip(inst.tags()) {
+            if tag.kind.is_id_use() {
+                self.mark(Id(word));
+            }
+        }
         match inst.opcode() {
             // Which way the block was entered matters, so every branch on those ways does.
-            Op::Phi => {
+            Op::Phi if !std::mem::replace(&mut self.has_live_phi[node.index()], true) => {
                 for (_, parent) in view::Phi(inst).variables() {
                     self.exits.extend(parent.as_block().and_then(|parent| self.node(parent)));
                 }
@@ -215,10 +277,10 @@ impl<'a, 'm> Marker<'a, 'm> {
         }
     }
 
-    #[inline]
-    fn mark(&mut self, id: IdRef<'m>) {
-        if !std::mem::replace(&mut self.live[id.id()], true) && id.opcode() != Op::Label {
-            self.values.extend(id.def().filter(|def| def.block().is_some()));
+    #[inline(always)]
+    fn mark(&mut self, id: Id) {
+        if std::mem::replace(&mut self.marks[id], Mark::Live) == Mark::Passed {
+            self.values.extend(self.module.id(id).def());
         }
     }
 
@@ -233,7 +295,11 @@ impl<'a, 'm> Marker<'a, 'm> {
         while let Some(id) = next.filter(|id| !std::mem::replace(&mut self.needed[id.index()], true)) {
             let construct = &structure[id];
             next = construct.parent;
-            self.values.append(&mut self.branches[id.index()]);
+            let mut kept = self.last_branch[id.index()];
+            while let Some((branch, before)) = kept.map(|at| self.branches[at as usize]) {
+                self.values.push(self.module.inst(branch));
+                kept = before;
+            }
             for target in
                 std::iter::once(construct.merge).chain(construct.continue_target).filter(|_| is_whole(construct))
             {

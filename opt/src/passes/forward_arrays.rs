@@ -30,7 +30,9 @@ fn run(module: &mut Module, cx: &mut Context, function: Function) -> Result {
             } else if !stores.is_empty() {
                 module.replace_inputs(variable, Op::Variable, &[StorageClass::Function.0, value.0])?;
             }
-            changed |= holder != id || !stores.is_empty();
+            if holder != id || !stores.is_empty() {
+                cx.note_tidying(function);
+            }
         } else if let Some((source, inputs)) = read_only_source(value, &effects) {
             stores.iter().for_each(|&store| module.remove(store));
             for (user, position) in

@@ -1,7 +1,7 @@
 //! Short conditional code, computed on both sides.
 
 use crate::effects::{Effect, Effects, Traits};
-use crate::rewrite::{self, blocks_of, handles, is_declared, only};
+use crate::rewrite::{self, handles, is_declared, only};
 use crate::{Context, Result};
 use spirea_ir::spec::{ExtSet, Op, SelectionControl, Version};
 use spirea_ir::{At, Block, BlockRef, Class, Contents, Function, Id, InstRef, Module, Type, view};
@@ -25,7 +25,7 @@ struct Diamond {
 fn run(module: &mut Module, cx: &mut Context, function: Function) -> Result {
     let (effects, mut changed) = (cx.effects(module), false);
     // A join comes after its sides, so inner selections are flat by the time that the outer one is looked at.
-    for join in blocks_of(module, function) {
+    for join in cx.blocks(module.function(function)) {
         if let Some(diamond) = module.get_block(join).and_then(|join| find_diamond(join, &effects)) {
             flatten(module, &diamond, join)?;
             changed = true;

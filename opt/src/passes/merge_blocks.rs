@@ -1,6 +1,6 @@
 //! Blocks that need not be blocks of their own.
 
-use crate::rewrite::{self, blocks_of, is_declared, only};
+use crate::rewrite::{self, is_declared, only};
 use crate::{Context, Result};
 use spirea_ir::analysis::structure::{ConstructId, ConstructKind};
 use spirea_ir::spec::Op;
@@ -22,7 +22,7 @@ struct Place {
 }
 
 fn run(module: &mut Module, cx: &mut Context, function: Function) -> Result {
-    let blocks = blocks_of(module, function);
+    let blocks = cx.blocks(module.function(function));
     if blocks.len() == 1 {
         return Ok(false);
     }

@@ -26,8 +26,7 @@ const SPARE_PHI_INPUTS: usize = 100_000;
 pub struct PromoteVariables;
 
 pass!(PromoteVariables = "promote-variables", |self, module, cx| {
-    let mut promoter =
-        Promoter { pointer_numbers: IdMap::for_module(module), spare: SPARE_PHI_INPUTS, ..Promoter::default() };
+    let mut promoter = Promoter { spare: SPARE_PHI_INPUTS, ..Promoter::default() };
     cx.for_each_function(module, "promote-variables", |module, cx, function| promoter.run(module, cx, function))
 });
 
@@ -82,7 +81,7 @@ struct Phi {
 #[derive(Default)]
 struct Promoter {
     /// One more than the place in `pointers`. Ids belong to one function, so this is never cleared.
-    pointer_numbers: IdMap<u32>,
+    pointer_numbers: Option<IdMap<u32>>,
     /// What is left of [`SPARE_PHI_INPUTS`].
     spare: usize,
     variables: Vec<Variable>,
@@ -144,8 +143,9 @@ impl Promoter {
         if !is_simple {
             return self.pointers.truncate(first);
         }
+        let numbers = self.pointer_numbers.get_or_insert_with(|| IdMap::for_module(module));
         for (pointer, number) in self.pointers[first..].iter().zip(first as u32 + 1..) {
-            self.pointer_numbers[module.inst(pointer.inst).id()] = number;
+            numbers[module.inst(pointer.inst).id()] = number;
         }
         let value = view::Variable(inst).initializer().map_or(Value::Undefined, |value| Value::Known(value.id()));
         let (id, ty, state) = (inst.id(), inst.ty().pointee().id(), State { value, declaration: None });
@@ -192,7 +192,9 @@ impl Promoter {
                     Op::Phi => spent += inst.input_words().len() / 2,
                     _ => budget += PHI_BUDGET,
                 }
-                let number = accessed_pointer(inst).map_or(0, |pointer| self.pointer_numbers[pointer.id()]);
+                let number = accessed_pointer(inst)
+                    .zip(self.pointer_numbers.as_ref())
+                    .map_or(0, |(it, numbers)| numbers[it.id()]);
                 let Some(pointer) = (number as usize).checked_sub(1).filter(|&at| at < self.pointers.len()) else {
                     continue;
                 };

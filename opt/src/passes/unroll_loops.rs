@@ -59,7 +59,7 @@ fn is_marked(header: BlockRef<'_>) -> bool {
 
 /// Unrolls the loops that hold no other that can be unrolled.
 fn unroll_innermost(module: &mut Module, cx: &mut Context, function: Function, budget: &mut usize) -> Result {
-    if !module.function(function).blocks().any(is_marked) {
+    if !cx.blocks(module.function(function)).into_iter().any(|block| is_marked(module.block(block))) {
         return Ok(false);
     }
     let changed = remove_unreachable(module, cx, function)?;

@@ -9,10 +9,7 @@ use spirea_ir::{At, BlockRef, Function, Module, view};
 
 /// Removes those whose breaks need no construct, or only a selection. Some blocks may become unreachable.
 pub(super) fn unwrap_constructs(module: &mut Module, cx: &mut Context, function: Function) -> Result {
-    if !module.function(function).blocks().any(may_run_once) {
-        return Ok(false);
-    }
-    let (structure, flow) = (cx.structure(module.function(function)), cx.flow(module.function(function)));
+    let (flow, structure) = (cx.flow(module.function(function)), cx.structure(module.function(function)));
     let is_gone = |construct: &Construct| matches!(construct.kind, ConstructKind::Case | ConstructKind::Continue);
     let gone = structure.constructs().iter().map(is_gone).collect();
     let mut unwrapper = Unwrapper { structure: &structure, flow: &flow, gone };
@@ -26,7 +23,7 @@ pub(super) fn unwrap_constructs(module: &mut Module, cx: &mut Context, function:
     Ok(changed)
 }
 
-fn may_run_once(header: BlockRef<'_>) -> bool {
+pub(super) fn may_run_once(header: BlockRef<'_>) -> bool {
     match header.continue_target().and_then(|target| target.as_block()) {
         Some(target) => {
             let never_repeats = |latch: BlockRef<'_>| decided_target(latch.last()).is_some_and(|to| to != header.id());

@@ -30,7 +30,7 @@ fn orderings(inst: InstRef<'_>) -> impl Iterator<Item = IdRef<'_>> {
 }
 
 pub(super) struct Judge {
-    doubts_orderings: bool,
+    pub doubts_orderings: bool,
     /// The fewest vertices and primitives that any entry point may put out.
     mesh_limits: Option<[u32; 2]>,
 }
@@ -44,7 +44,6 @@ impl Judge {
                 exposed.add(operand, Cure::Copy);
             }
         };
-        let is_negative = |id: IdRef<'_>| !id.ty().is_unsigned() && id.const_i64().is_some_and(|value| value < 0);
         let forces_micromap = |flags: u64| {
             RayFlags(flags as u32).contains(RayFlags::ForceOpacityMicromap2StateKHR)
                 && !has(Capability::RayTracingOpacityMicromapKHR)
@@ -71,16 +70,27 @@ impl Judge {
                 let is_odd = |bytes| bytes % 4 != 0 && has(Capability::Shader) && !has(Capability::Int8);
                 judge(size, &|bytes| bytes == 0 || is_negative(size) || is_odd(bytes));
             }
-            opcode if opcode.class() == OpClass::Memory => {
-                let Some(chain) = AccessChain::of(inst) else { return };
-                if let Some(element) = chain.element {
-                    judge(element, &|step| step != 0 && super::is_block(chain.start()));
-                }
-                for index in chain.indexes.filter(|&index| is_negative(index)) {
-                    judge(index, &|_| is_logical(inst.ty()));
-                }
+            Op::PtrAccessChain | Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => {
+                let Some(chain @ AccessChain { element: Some(element), .. }) = AccessChain::of(inst) else { return };
+                judge(element, &|step| step != 0 && super::is_block(chain.start()));
             }
             _ => {}
+        }
+    }
+}
+
+#[inline]
+fn is_negative(id: IdRef<'_>) -> bool {
+    !id.ty().is_unsigned() && id.const_i64().is_some_and(|value| value < 0)
+}
+
+/// Finds where a global instruction is a negative index.
+#[inline]
+pub(super) fn negative_indexes(inst: InstRef<'_>, exposed: &mut Exposed) {
+    let Some(constant) = inst.result().filter(|&id| inst.opcode() == Op::Constant && is_negative(id)) else { return };
+    for used in constant.uses().filter(|used| used.opcode().class() == OpClass::Memory) {
+        if used.name() == "Indexes" && is_logical(used.inst().ty()) {
+            exposed.add(used.id(), Cure::Copy);
         }
     }
 }

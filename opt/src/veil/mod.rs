@@ -9,7 +9,7 @@ mod origins;
 
 use crate::Result;
 use crate::rewrite;
-use spirea_ir::spec::{Decoration, Op, Section};
+use spirea_ir::spec::{Decoration, Op, OpClass, OpcodeTable, Section};
 use spirea_ir::{At, Id, IdRef, Inst, Module, Type};
 
 /// What the input had that can hide a mistake, where the output alone does not tell a mistake from valid code.
@@ -40,17 +40,22 @@ impl Exposed {
 }
 
 impl Veil {
-    /// Looks at a module before any pass has.
-    pub fn new(input: &Module) -> Self {
-        Self { constants: constants::Hiding::new(input), origins: origins::Hiding::new(input) }
+    /// Looks at a module before any pass has. Nothing if it may hide a mistake for which there is no veil.
+    pub fn new(input: &Module) -> Option<Self> {
+        Some(Self { constants: constants::Hiding::new(input), origins: origins::Hiding::new(input)? })
     }
 
     /// Hides what the passes have brought to light, and says whether there was any.
     pub fn draw(&self, module: &mut Module) -> Result {
         let mut exposed = Exposed::default();
         let (mut constants, mut origins) = (self.constants.judge(module), self.origins.judge(module));
-        module.section(Section::Globals).for_each(|inst| origins.global(inst, &mut exposed));
-        for inst in module.section(Section::Functions) {
+        for inst in module.section(Section::Globals) {
+            constants::negative_indexes(inst, &mut exposed);
+            origins.global(inst, &mut exposed);
+        }
+        static IS_PLAIN: OpcodeTable<bool> = spirea_ir::opcode_table!(is_plain);
+        let sees_all = constants.doubts_orderings || self.origins.passes_pointers;
+        for inst in module.section(Section::Functions).filter(|inst| sees_all || !IS_PLAIN.get(inst.opcode())) {
             constants.local(inst, &mut exposed);
             origins.local(inst, &mut exposed);
         }
@@ -60,6 +65,19 @@ impl Veil {
             }
         }
         Ok(!exposed.0.is_empty())
+    }
+}
+
+/// The frequent instructions that have no operand to be judged, and whose results any user may see.
+const fn is_plain(opcode: Op) -> bool {
+    let Some(row) = opcode.row() else { return false };
+    match opcode {
+        Op::Select | Op::Phi | Op::SampledImage | Op::ImageGatherQCOM => false,
+        Op::AccessChain | Op::Store | Op::Variable | Op::VectorShuffle | Op::CompositeConstruct => true,
+        _ => matches!(
+            Op::all()[row].class,
+            OpClass::Arithmetic | OpClass::Bit | OpClass::RelationalAndLogical | OpClass::ControlFlow | OpClass::Image
+        ),
     }
 }
 

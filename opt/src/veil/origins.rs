@@ -9,13 +9,14 @@ use spirea_ir::{IdRef, InstRef, Module, Operand, Type, view};
 #[derive(Clone, Copy, Default)]
 pub(super) struct Hiding {
     /// Whether an untyped or a `Uniform` pointer can pass through a call, a variable or a composite.
-    passes_pointers: bool,
-    /// Whether a built-in whose accesses are restricted is reached by more than one access chain, or by a copy.
-    copies_built_ins: bool,
+    pub passes_pointers: bool,
+    /// Whether a built-in with an element for each view is reached by more than one access chain, or by a copy.
+    copies_views: bool,
 }
 
 impl Hiding {
-    pub fn new(input: &Module) -> Self {
+    /// Nothing if the module may hide a mistake for which there is no veil.
+    pub fn new(input: &Module) -> Option<Self> {
         let is_traced = |ty: Type<'_>| ty.is_untyped_pointer() || ty.storage_class() == Some(StorageClass::Uniform);
         let is_access = |user: InstRef<'_>| user.is_global() || matches!(user.opcode(), Op::Load | Op::Store);
         let is_direct = |user: InstRef<'_>| {
@@ -25,11 +26,14 @@ impl Hiding {
         for inst in input.section(Section::Globals) {
             if inst.opcode().is_type() {
                 hiding.passes_pointers |= inst.input_ids().any(|part| is_traced(part.as_type()));
-            } else if is_restricted_built_in(inst) {
-                hiding.copies_built_ins |= !input.id(inst.id()).users().all(is_direct);
+            } else if let Some(variable) = inst.result().filter(|_| inst.opcode().is_variable()) {
+                hiding.copies_views |= has_views(variable) && !variable.users().all(is_direct);
+                if is_unsteady(variable) && is_passed_on(variable) {
+                    return None;
+                }
             }
         }
-        hiding
+        Some(hiding)
     }
 
     pub fn judge<'m>(self, module: &Module) -> Judge<'m> {
@@ -42,27 +46,41 @@ impl Hiding {
     }
 }
 
-/// Whether the instruction is a variable that only constants may index, or that a ray-tracing stage must load as
-/// volatile.
-#[inline]
-fn is_restricted_built_in(inst: InstRef<'_>) -> bool {
+fn has_built_in(variable: IdRef<'_>, test: impl Fn(BuiltIn) -> bool) -> bool {
+    let members = data_type(variable).without_arrays().all_member_decorations();
+    variable.decorations().chain(members).any(|it| it.kind == Decoration::BuiltIn && test(BuiltIn(it.value())))
+}
+
+/// Whether the variable has a built-in that only constants may index.
+fn has_views(variable: IdRef<'_>) -> bool {
+    variable.module().has_capability(Capability::PerViewAttributesNV)
+        && has_built_in(variable, |it| matches!(it, BuiltIn::PositionPerViewNV | BuiltIn::ViewportMaskPerViewNV))
+}
+
+/// Whether the variable has a built-in that some ray-tracing stages must load as volatile.
+fn is_unsteady(variable: IdRef<'_>) -> bool {
     use BuiltIn as B;
-    let has = |capability| inst.module().has_capability(capability);
-    let is_restricted = |built_in| match built_in {
-        B::PositionPerViewNV | B::ViewportMaskPerViewNV => true,
-        B::SMIDNV | B::WarpIDNV | B::SubgroupSize | B::SubgroupLocalInvocationId | B::RayTmaxKHR => true,
-        B::SubgroupEqMask | B::SubgroupGeMask | B::SubgroupGtMask | B::SubgroupLeMask | B::SubgroupLtMask => true,
-        _ => false,
-    };
-    inst.opcode().is_variable()
-        && [Capability::RayTracingKHR, Capability::RayTracingNV, Capability::PerViewAttributesNV].into_iter().any(has)
-        && inst.result().is_some_and(|variable| {
-            let members = data_type(variable).without_arrays().all_member_decorations();
-            variable
-                .decorations()
-                .chain(members)
-                .any(|it| it.kind == Decoration::BuiltIn && is_restricted(B(it.value())))
-        })
+    const MASKS: [B; 5] =
+        [B::SubgroupEqMask, B::SubgroupGeMask, B::SubgroupGtMask, B::SubgroupLeMask, B::SubgroupLtMask];
+    const OTHERS: [B; 5] = [B::SMIDNV, B::WarpIDNV, B::SubgroupSize, B::SubgroupLocalInvocationId, B::RayTmaxKHR];
+    [Capability::RayTracingKHR, Capability::RayTracingNV].into_iter().any(|it| variable.module().has_capability(it))
+        && has_built_in(variable, |it| MASKS.contains(&it) || OTHERS.contains(&it))
+}
+
+/// Whether a pointer into the variable goes into a call, into memory or into another value.
+fn is_passed_on(variable: IdRef<'_>) -> bool {
+    let mut pointers = vec![variable];
+    while let Some(pointer) = pointers.pop() {
+        for user in pointer.users().filter(|user| !user.is_non_semantic()) {
+            match user.opcode() {
+                Op::Load | Op::CopyMemory | Op::ExtInst => {}
+                opcode if opcode.section() < Section::Globals => {}
+                opcode if opcode == Op::CopyObject || AccessChain::of(user).is_some() => pointers.extend(user.result()),
+                _ => return true,
+            }
+        }
+    }
+    false
 }
 
 pub(super) struct Judge<'m> {
@@ -75,14 +93,14 @@ pub(super) struct Judge<'m> {
 impl<'m> Judge<'m> {
     #[inline]
     pub fn global(&mut self, inst: InstRef<'m>, exposed: &mut Exposed) {
-        let uses = || inst.module().id(inst.id()).uses();
         match inst.opcode() {
             Op::Variable | Op::UntypedVariableKHR => {
-                if self.hiding.copies_built_ins && is_restricted_built_in(inst) {
-                    let accesses = uses().filter(|used| used.opcode().class() == OpClass::Memory);
-                    accesses.for_each(|used| exposed.add(used.id(), Cure::Copy));
+                let variable = inst.module().id(inst.id());
+                if self.hiding.copies_views && has_views(variable) {
+                    let chains = variable.uses().filter(|used| AccessChain::of(used.inst()).is_some());
+                    chains.for_each(|used| exposed.add(used.id(), Cure::Copy));
                 }
-                inst.result().into_iter().for_each(|variable| processed_image(variable, exposed));
+                processed_image(variable, exposed);
             }
             Op::Constant => {}
             _ if inst.ty().is_pointer() => self.pointer(inst, exposed),

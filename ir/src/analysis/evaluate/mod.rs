@@ -28,13 +28,7 @@ impl Numbers {
     /// All zeros, if `ty` is a Boolean, an integer or an IEEE 754 float, or a vector of at most 16 of them.
     #[inline]
     pub fn zero(ty: Type<'_>) -> Option<Self> {
-        let (count, width) = (ty.count() as usize, if ty.scalar().is_bool() { 1 } else { ty.width() });
-        let is_plain = ty.is(Class::SCALAR | Class::LITERAL_VECTOR, Class::ANY_COMPONENT) && ty.encoding().is_none();
-        (is_plain && (1..=MAX_COMPONENTS).contains(&count) && (1..=64).contains(&width)).then_some(Self {
-            bits: [0; MAX_COMPONENTS],
-            count,
-            width,
-        })
+        shape(ty).map(|(count, width)| Self { bits: [0; MAX_COMPONENTS], count, width })
     }
 
     /// A value of type `ty` from exactly as many components as that has. Excess bits are dropped.
@@ -49,18 +43,27 @@ impl Numbers {
     /// The value of a fixed scalar or vector constant.
     #[inline]
     pub fn of(id: IdRef<'_>) -> Option<Self> {
-        let scalar = |id: IdRef<'_>| match id.constant()? {
-            Constant::Bool(value) => Some(value.into()),
-            Constant::Int(bits) | Constant::Float(bits) => Some(bits),
-            Constant::Null => Some(0),
-            _ => None,
-        };
         let count = id.ty().count() as usize;
         match id.constant()? {
             Constant::Composite(parts) if parts.len() == count => Self::new(id.ty(), parts.map_while(scalar)),
             Constant::Replicated(part) => Self::new(id.ty(), std::iter::repeat_n(scalar(part)?, count)),
             Constant::Null => Self::zero(id.ty()),
             _ => Self::new(id.ty(), scalar(id)),
+        }
+    }
+
+    /// As [`Numbers::of`] and then [`Numbers::splat`], but quicker.
+    #[inline]
+    pub fn splat_of(id: IdRef<'_>) -> Option<u64> {
+        let (count, _) = shape(id.ty())?;
+        match id.constant()? {
+            Constant::Int(bits) | Constant::Float(bits) => Some(bits),
+            Constant::Composite(mut parts) if parts.len() == count => {
+                let first = parts.next()?;
+                scalar(first).filter(|&bits| parts.all(|part| part == first || scalar(part) == Some(bits)))
+            }
+            Constant::Replicated(part) => scalar(part),
+            _ => scalar(id),
         }
     }
 
@@ -79,6 +82,24 @@ impl Numbers {
     /// A scalar stands for all components.
     fn lane(&self, index: usize) -> Scalar {
         Scalar { bits: self.bits[if self.count == 1 { 0 } else { index }], width: self.width }
+    }
+}
+
+/// The number of components and their width, for a type that has [`Numbers`].
+#[inline]
+fn shape(ty: Type<'_>) -> Option<(usize, u32)> {
+    let (count, width) = (ty.count() as usize, if ty.scalar().is_bool() { 1 } else { ty.width() });
+    let is_plain = ty.is(Class::SCALAR | Class::LITERAL_VECTOR, Class::ANY_COMPONENT) && ty.encoding().is_none();
+    (is_plain && (1..=MAX_COMPONENTS).contains(&count) && (1..=64).contains(&width)).then_some((count, width))
+}
+
+#[inline]
+fn scalar(id: IdRef<'_>) -> Option<u64> {
+    match id.constant()? {
+        Constant::Bool(value) => Some(value.into()),
+        Constant::Int(bits) | Constant::Float(bits) => Some(bits),
+        Constant::Null => Some(0),
+        _ => None,
     }
 }
 
@@ -183,7 +204,8 @@ impl Module {
         if self.id(ty).as_type().is_bool() {
             return self.intern_constant(if bits == 0 { Op::ConstantFalse } else { Op::ConstantTrue }, ty, &[]);
         }
-        let words: Vec<u32> = literal_words(self.id(ty).as_type(), bits).collect();
-        self.intern_constant(Op::Constant, ty, &words)
+        let mut words = [0; 2];
+        let length = literal_words(self.id(ty).as_type(), bits).zip(&mut words).map(|(word, to)| *to = word).count();
+        self.intern_constant(Op::Constant, ty, &words[..length])
     }
 }

@@ -68,6 +68,9 @@ impl<'a> Expander<'a> {
 
     /// Inlines the calls in a function, and those that this brings into it.
     pub fn expand(&mut self, module: &mut Module, cx: &mut Context, caller: Function) -> Result {
+        if !self.summaries[caller].calls_inlined {
+            return Ok(false);
+        }
         let body = describe(module, cx, caller);
         for (&block, &place) in body.blocks.iter().zip(&body.places) {
             self.find_sites(module.block(block).instructions(), place, Markers::default());
@@ -207,7 +210,7 @@ impl<'a> Expander<'a> {
 }
 
 fn describe(module: &Module, cx: &mut Context, handle: Function) -> Body {
-    let (function, blocks) = (module.function(handle), rewrite::blocks_of(module, handle));
+    let (function, blocks) = (module.function(handle), cx.blocks(module.function(handle)));
     let mut places = vec![Place::default(); blocks.len()];
     if blocks.len() > 1 {
         let structure = cx.structure(function);

@@ -50,6 +50,7 @@ struct Summary {
     /// Whether it has a block that neither branches nor returns.
     stops: bool,
     is_inlined: bool,
+    calls_inlined: bool,
 }
 
 type Summaries = SecondaryMap<Function, Summary>;
@@ -65,7 +66,11 @@ pass!(Inline = "inline", |self, module, cx| {
         for &node in &group {
             let function = calls.graph()[node];
             let is_recursive = group.len() > 1 || calls.graph().contains_edge(node, node);
-            let mut summary = summarize(module.function(function), &summaries);
+            let mut summary = Summary::default();
+            // What is never called needs no size.
+            if module.function(function).calls().next().is_some() {
+                summary = summarize(module.function(function), &summaries);
+            }
             let growth = self.growth(module.function(function), summary.size).filter(|&growth| growth <= budget);
             if let Some(growth) = growth.filter(|_| !is_recursive && is_inlinable(module.function(function))) {
                 if module.function(function).blocks().nth(1).is_some() || summary.stops {
@@ -80,6 +85,8 @@ pass!(Inline = "inline", |self, module, cx| {
                 }
                 budget -= growth;
             }
+            let is_inlined = |callee| summaries.get(calls.graph()[callee]).is_some_and(|it: &Summary| it.is_inlined);
+            summary.calls_inlined = calls.graph().neighbors(node).any(is_inlined);
             summaries.insert(function, summary);
             order.push(function);
         }

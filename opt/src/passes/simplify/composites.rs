@@ -38,6 +38,13 @@ pub(super) fn simplify(inst: InstRef<'_>) -> Option<Simpler> {
     }
 }
 
+/// Whether an extraction from the result of such an instruction may have a simpler form.
+#[inline]
+pub(super) fn shows_parts(opcode: Op) -> bool {
+    vectors::is_traced(opcode)
+        || matches!(opcode, Op::CompositeExtract | Op::CopyLogical | Op::Undef | Op::ConstantNull)
+}
+
 /// Whether a construction of this type has one constituent for each index.
 fn has_listed_parts(ty: Type<'_>) -> bool {
     (ty.is_struct() || ty.is_sized_array() || ty.is_matrix()) && ty.count() > 0

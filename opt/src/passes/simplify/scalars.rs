@@ -1,30 +1,37 @@
 //! Identities of arithmetic and logic, for scalars and for vectors alike. All hold for every input, bit for bit.
 
-use super::Simpler;
 use super::numbering::is_commutative;
+use super::{Simpler, is_fixed};
 use crate::effects::Traits;
 use crate::rewrite::{only, real_uses};
 use spirea_ir::analysis::evaluate::Numbers;
 use spirea_ir::spec::{Capability, Op};
-use spirea_ir::{Class, IdRef, InstRef, Type, view};
+use spirea_ir::{Class, Id, IdRef, InstRef, Type, view};
 
-pub(super) fn simplify(inst: InstRef<'_>) -> Option<Simpler> {
-    if !inst.ty().is(Class::SCALAR | Class::LITERAL_VECTOR, Class::ANY_COMPONENT) && inst.opcode() != Op::Select {
-        return None;
-    }
-    match (inst.opcode(), inst.input_words().len()) {
+/// `origin` is the opcode that the first operand comes from.
+#[inline(always)]
+pub(super) fn simplify(inst: InstRef<'_>, origin: Op) -> Option<Simpler> {
+    let is_numeric = || inst.ty().is(Class::SCALAR | Class::LITERAL_VECTOR, Class::ANY_COMPONENT);
+    match (inst.opcode(), inst.words()) {
         (Op::Select, _) => select(view::Select(inst)),
-        (Op::ExtInst, _) => None,
-        (_, 1) => unary(inst),
-        (_, 2) => binary(inst),
+        (Op::Bitcast | Op::Not | Op::SNegate | Op::LogicalNot | Op::FNegate, _) if is_numeric() => unary(inst),
+        (_, &[_, _, left, right]) => {
+            let other = inst.module().id(Id(right)).opcode();
+            let has_rule = left == right || is_fixed(other) || is_fixed(origin);
+            let has_cast = origin == Op::Bitcast || other == Op::Bitcast;
+            if !(has_rule || has_cast) || !is_numeric() {
+                return None;
+            }
+            has_rule.then(|| binary(inst)).flatten().or_else(|| has_cast.then(|| without_bitcasts(inst))?)
+        }
         _ => None,
     }
-    .or_else(|| without_bitcasts(inst))
 }
 
 /// The bits of all components of a constant.
+#[inline]
 fn splat(id: IdRef<'_>) -> Option<u64> {
-    if id.is_constant() { Numbers::of(id)?.splat() } else { None }
+    if is_fixed(id.opcode()) { Numbers::splat_of(id) } else { None }
 }
 
 /// The definition of an operand, unless a decoration may change what it means.
@@ -42,7 +49,9 @@ fn unary(inst: InstRef<'_>) -> Option<Simpler> {
     if inst.opcode() == Op::Bitcast && operand.ty() == inst.ty() {
         return Some(Simpler::Value(operand.id()));
     }
-    let inner = plain_def(operand)?;
+    let inner = Some(operand)
+        .filter(|_| operand.opcode() == inst.opcode() || inst.opcode() == Op::LogicalNot)
+        .and_then(plain_def)?;
     let source = view::Not(inner).operand();
     match (inst.opcode(), inner.opcode()) {
         (Op::Bitcast, Op::Bitcast) if source.ty().is(Class::SCALAR | Class::LITERAL_VECTOR, Class::NUMBER) => {
@@ -91,11 +100,8 @@ fn binary(inst: InstRef<'_>) -> Option<Simpler> {
             _ => None,
         };
     }
-    if is_commutative(opcode) && left.is_constant() {
+    if is_commutative(opcode) && is_fixed(left.opcode()) {
         (left, right) = (right, left);
-    }
-    if opcode == Op::CompositeExtract {
-        return None;
     }
     let bits = splat(right)?;
     let ones = u64::MAX >> (64 - right.ty().width().clamp(1, 64));
@@ -144,7 +150,9 @@ fn keeps_denormals(inst: InstRef<'_>) -> bool {
 
 /// `(c ? a : b) == k`, for constants `a`, `b` and `k`.
 fn compare_selected(inst: InstRef<'_>, value: IdRef<'_>, bits: u64) -> Option<Simpler> {
-    let select = plain_def(value)?.cast::<view::Select>().filter(|select| select.condition().ty() == inst.ty())?;
+    let select = value
+        .cast::<view::Select>()
+        .filter(|select| select.condition().ty() == inst.ty() && plain_def(value).is_some())?;
     let holds = |object| Some((splat(object)? == bits) == (inst.opcode() == Op::IEqual));
     Some(match (holds(select.object_1())?, holds(select.object_2())?) {
         (true, false) => Simpler::Value(select.condition().id()),
@@ -155,8 +163,7 @@ fn compare_selected(inst: InstRef<'_>, value: IdRef<'_>, bits: u64) -> Option<Si
 
 /// `(x op a) op b` as `x op (a op b)`, for integer constants `a` and `b`.
 fn regroup(inst: InstRef<'_>, left: IdRef<'_>, right: IdRef<'_>) -> Option<Simpler> {
-    let inner = view::IAdd(plain_def(left)?);
-    let combine: fn(u64, u64) -> u64 = match (inner.opcode(), inst.opcode()) {
+    let combine: fn(u64, u64) -> u64 = match (left.opcode(), inst.opcode()) {
         (Op::IAdd, Op::IAdd) | (Op::ISub, Op::ISub) => u64::wrapping_add,
         (Op::IAdd, Op::ISub) | (Op::ISub, Op::IAdd) => u64::wrapping_sub,
         (Op::IMul, Op::IMul) => u64::wrapping_mul,
@@ -165,6 +172,7 @@ fn regroup(inst: InstRef<'_>, left: IdRef<'_>, right: IdRef<'_>) -> Option<Simpl
         (Op::BitwiseXor, Op::BitwiseXor) => |a, b| a ^ b,
         _ => return None,
     };
+    let inner = view::IAdd(plain_def(left)?);
     let (mut x, mut a) = (inner.operand_1(), inner.operand_2());
     if is_commutative(inner.opcode()) && x.is_constant() {
         (x, a) = (a, x);
@@ -198,7 +206,8 @@ fn select(select: view::Select<'_>) -> Option<Simpler> {
             _ => {}
         }
     }
-    let negated = plain_def(condition)?.cast::<view::LogicalNot>()?.operand();
+    let negated =
+        view::LogicalNot(Some(condition).filter(|it| it.opcode() == Op::LogicalNot).and_then(plain_def)?).operand();
     Some(Simpler::Inst(Op::Select, words(&[negated, no, yes])))
 }
 

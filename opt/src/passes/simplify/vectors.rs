@@ -3,10 +3,10 @@
 //! Each component is traced to where it comes from. The vector is then made from those origins in one instruction,
 //! which leaves the extractions, insertions and shuffles in between unused.
 
-use super::Simpler;
+use super::{Simpler, is_fixed};
 use spirea_ir::analysis::evaluate::Numbers;
 use spirea_ir::spec::Op;
-use spirea_ir::{IdRef, InstRef, view};
+use spirea_ir::{Id, IdRef, InstRef, view};
 
 const MAX_COMPONENTS: usize = 16;
 /// How many instructions a component is traced through.
@@ -23,6 +23,36 @@ pub(super) struct Origin<'m> {
 enum Step<'m> {
     Scalar(IdRef<'m>),
     Place(IdRef<'m>, u32),
+}
+
+/// Whether components can be traced through such an instruction.
+#[inline]
+pub(super) fn is_traced(opcode: Op) -> bool {
+    matches!(
+        opcode,
+        Op::CompositeInsert
+            | Op::VectorShuffle
+            | Op::CompositeConstruct
+            | Op::ConstantComposite
+            | Op::SpecConstantComposite
+    )
+}
+
+/// Whether it is one of the frequent forms that tracing would only give back.
+#[inline]
+fn is_simplest(inst: InstRef<'_>) -> bool {
+    let id = |word: u32| inst.module().id(Id(word));
+    match (inst.opcode(), inst.input_words()) {
+        (Op::CompositeConstruct, parts @ [_, _, ..]) => {
+            let mut origins = parts.iter().map(|&part| id(part).opcode());
+            !origins.clone().any(|origin| origin == Op::CompositeExtract || is_traced(origin)) && !origins.all(is_fixed)
+        }
+        (Op::VectorShuffle, &[first, second, ref chosen @ ..]) if first == second => {
+            let count = id(first).ty().count();
+            !is_traced(id(first).opcode()) && chosen.len() < count as usize && chosen.iter().all(|&index| index < count)
+        }
+        _ => false,
+    }
 }
 
 /// Where the instruction that makes a vector takes one component from.
@@ -62,7 +92,11 @@ fn step(inst: InstRef<'_>, index: u32) -> Option<Step<'_>> {
 
 pub(super) fn trace(mut vector: IdRef<'_>, mut index: u32) -> Origin<'_> {
     for _ in 0..MAX_STEPS {
-        match vector.def().and_then(|def| step(def, index)) {
+        match Some(vector)
+            .filter(|vector| is_traced(vector.opcode()))
+            .and_then(IdRef::def)
+            .and_then(|def| step(def, index))
+        {
             Some(Step::Place(from, at)) => (vector, index) = (from, at),
             Some(Step::Scalar(scalar)) => {
                 // Operands were simplified first, so an extraction already names the origin.
@@ -78,6 +112,9 @@ pub(super) fn trace(mut vector: IdRef<'_>, mut index: u32) -> Origin<'_> {
 }
 
 pub(super) fn simplify(inst: InstRef<'_>) -> Option<Simpler> {
+    if is_simplest(inst) {
+        return None;
+    }
     let (vector, count) = (inst.result()?, inst.ty().count() as usize);
     if inst.ty().opcode() != Op::TypeVector || count > MAX_COMPONENTS {
         return None;
