@@ -13,7 +13,7 @@ mod values;
 
 use crate::engine::Family;
 use spirea_ir::spec::{Decoration, Op};
-use spirea_ir::{DecorationRef, Type};
+use spirea_ir::{DecorationRef, Operand, Type};
 use std::fmt;
 
 /// Checks on one opcode run in this order.
@@ -66,6 +66,16 @@ fn is_handle(ty: Type<'_>) -> bool {
         ty.opcode(),
         Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage | Op::TypeAccelerationStructureKHR | Op::TypeTensorARM
     )
+}
+
+/// Whether the operand decides if a module has a capability, an extension or an entry point.
+fn is_variant_condition(operand: Operand<'_>) -> bool {
+    let opcode = operand.inst().opcode();
+    operand.position() == 0
+        && matches!(
+            opcode,
+            Op::ConditionalCapabilityINTEL | Op::ConditionalExtensionINTEL | Op::ConditionalEntryPointINTEL
+        )
 }
 
 /// What a file of rules needs.

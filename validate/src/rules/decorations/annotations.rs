@@ -121,7 +121,7 @@ fn decorate_member_id<'m>(cx: &Context<'m>, inst: view::MemberDecorate<'m>) -> C
     decorate_member(cx, inst)?;
     values::operands(cx, applied)?;
     operands_come_first(applied)?;
-    values::holds_descriptors(applied)
+    values::holds_descriptors(cx, applied)
 }
 
 /// The rules on what a decoration says of its target, which also hold where a group brings it.
@@ -130,7 +130,9 @@ fn meaning<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
     match applied.kind {
         Decoration::Block | Decoration::BufferBlock => blocks::is_outermost(cx, applied),
         Decoration::ArrayStride => blocks::holds_no_blocks(cx, applied),
-        Decoration::ArrayStrideIdEXT => blocks::holds_no_blocks(cx, applied).and(values::holds_descriptors(applied)),
+        Decoration::ArrayStrideIdEXT => {
+            blocks::holds_no_blocks(cx, applied).and(values::holds_descriptors(cx, applied))
+        }
         Decoration::LinkageAttributes => linkage::check(applied),
         _ => values::check(cx, applied),
     }
@@ -270,7 +272,7 @@ fn apply_group<'m>(cx: &Context<'m>, inst: view::GroupDecorate<'m>) -> Check {
         ensure!(seen.insert(target.id()), GROUP, target, "{target} is listed more than once");
         for decoration in &decorations {
             let applied = Applied { kind: decoration.kind, inst: decoration.inst(), target };
-            let check = targets::check_grouped(applied).and_then(|()| meaning(cx, applied));
+            let check = targets::check_grouped(cx, applied).and_then(|()| meaning(cx, applied));
             check.map_err(|error| error.related(*decoration, "the group's decoration"))?;
         }
     }

@@ -68,6 +68,13 @@ fn is_block<'m>(cx: &Context<'m>, Variable { id, class, ty }: Variable<'m>) -> C
     let (wanted, vuid) = match class {
         StorageClass::Uniform => ("Block or BufferBlock", "06676"),
         StorageClass::StorageBuffer | StorageClass::PushConstant => ("Block", "06675"),
+        StorageClass::Workgroup if id.ty().is_untyped_pointer() => {
+            return if block_decoration(descriptor_type(ty)).is_some() {
+                Ok(())
+            } else {
+                Err(untyped_without_block(id))
+            };
+        }
         _ => return Ok(()),
     };
     let ty = descriptor_type(ty);
@@ -106,18 +113,24 @@ fn is_bound<'m>(cx: &Context<'m>, Variable { id, class, .. }: Variable<'m>) -> C
     Ok(())
 }
 
+#[cold]
+fn untyped_without_block(id: IdRef<'_>) -> Box<crate::Diagnostic> {
+    error!(
+        WORKGROUP,
+        id.def(),
+        "an untyped Workgroup variable must hold a Block structure, but {id} holds {}",
+        data_type(id)
+    )
+}
+
 fn workgroup_blocks<'m>(cx: &Context<'m>, entry: EntryPoint<'m>) -> Check {
     let is_block = |id: &IdRef<'m>| data_type(*id).as_id().has_decoration(Decoration::Block);
     let shared = entry.interface().filter(|id| id.ty().storage_class() == Some(StorageClass::Workgroup));
     let mut plain = shared.clone().filter(|id| !is_block(id));
     if let Some(untyped) = plain.clone().find(|&id| id.ty().is_untyped_pointer() && data_type(id).exists()) {
-        ensure!(
-            !cx.has(Capability::Shader),
-            WORKGROUP,
-            untyped.def(),
-            "an untyped Workgroup variable must hold a Block structure, but {untyped} holds {}",
-            data_type(untyped)
-        );
+        if cx.has(Capability::Shader) {
+            return Err(untyped_without_block(untyped));
+        }
     }
     let mut blocks = shared.filter(is_block);
     let Some(first) = blocks.clone().next() else { return Ok(()) };

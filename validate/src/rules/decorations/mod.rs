@@ -35,6 +35,8 @@ pub(super) struct State<'m> {
     groups: RefCell<foldhash::HashMap<Id, Vec<DecorationRef<'m>>>>,
     summary: summary::Summary,
     offsets: RefCell<offsets::Memo<'m>>,
+    /// A descriptor in each type that has been searched for one.
+    descriptors: super::memory::Parts<'m>,
     /// Whether some `Workgroup` variable is a block or untyped.
     shares_blocks: Cell<bool>,
 }

@@ -169,7 +169,12 @@ pub(super) fn check<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
 
 /// Checks a decoration that a group brings. `spirv-val` holds only some of these to their kind of id, and modules that
 /// it accepts stay valid.
-pub(super) fn check_grouped(applied: Applied<'_>) -> Check {
+pub(super) fn check_grouped<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
+    match applied.kind {
+        D::BuiltIn if cx.vulkan => return check(cx, applied),
+        D::Invariant | D::PerVertexKHR if cx.vulkan => return storage_class(applied),
+        _ => {}
+    }
     let wanted = target_of(applied.kind);
     let is_strict = matches!(wanted, Target::NonType | Target::Value | Target::Wrapping)
         || matches!(

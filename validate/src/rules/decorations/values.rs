@@ -1,7 +1,8 @@
 //! The operands of single decorations, and what they ask of their targets.
 
 use super::{Applied, block_decoration, descriptor_type};
-use crate::rules::memory::execution_scope;
+use crate::rules::is_handle;
+use crate::rules::memory::{find_part, uniform_scope};
 use crate::rules::prelude::*;
 use crate::rules::signature::INT;
 use spirea_ir::analysis::provenance::data_type;
@@ -10,6 +11,7 @@ rules! {
     GLSL_LAYOUT = "decoration/glsl-layout", "Vulkan Environment for SPIR-V", "Vulkan has no GLSLShared or GLSLPacked layouts.", "VUID-StandaloneSpirv-GLSLShared-04669";
     FAST_MATH = "decoration/fast-math", "FP Fast Math Mode", "AllowTransform comes with AllowContract and AllowReassoc.";
     ROUNDING = "decoration/rounding-mode", "Validation Rules for Shader Capabilities", "In a shader, FPRoundingMode is on an OpFConvert whose result is only stored, as 16-bit floats, to a buffer or an interface.";
+    KERNEL_ROUNDING = "decoration/kernel-rounding-mode", "Decoration", "In a kernel, FPRoundingMode is on a conversion to or from floats or, with a capability, on a division or a square root.";
     ROUNDING_DIRECTION = "decoration/rounding-direction", "Vulkan Environment for SPIR-V", "Vulkan rounds to nearest even or towards zero.", "VUID-StandaloneSpirv-FPRoundingMode-04675";
     ACCESS = "decoration/access", "Decoration", "NonWritable and NonReadable are on storage images, tensors and buffers; from SPIR-V 1.4, NonWritable also on Private and Function variables.";
     MEMORY_MODEL = "decoration/memory-model", "Decoration", "The Vulkan memory model has no Coherent or Volatile decorations.";
@@ -55,9 +57,10 @@ pub(super) fn operands<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
 pub(super) fn check<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
     match applied.kind {
         Decoration::FPRoundingMode if cx.has(Capability::Shader) => rounding_mode(cx, applied),
+        Decoration::FPRoundingMode if cx.has(Capability::Kernel) => kernel_rounding_mode(cx, applied.target),
         Decoration::NonWritable | Decoration::NonReadable => access(cx, applied),
         Decoration::UniformId => applied.parameters().try_for_each(|scope| {
-            execution_scope(cx, applied.inst, scope.id())
+            uniform_scope(cx, applied.inst, applied.target, scope.id())
                 .map_err(|error| error.related(applied.target.def(), "the target"))
         }),
         _ => memory_model(cx, applied),
@@ -79,13 +82,32 @@ pub(super) fn memory_model<'m>(cx: &Context<'m>, Applied { kind, inst, target }:
     Ok(())
 }
 
-pub(super) fn holds_descriptors(Applied { kind, target, .. }: Applied<'_>) -> Check {
+pub(super) fn holds_descriptors<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>) -> Check {
     let ty = target.as_type();
+    let is_descriptor = |part: Type<'m>| is_handle(part) || part.opcode() == Op::TypeBufferEXT;
     ensure!(
-        ty.contains(Contents::OPAQUE),
+        find_part(&cx.state.decorations.descriptors, ty, is_descriptor).is_some(),
         DESCRIPTOR, target, "{kind} is for types that hold descriptors, but {ty} holds none";
         .related(ty, "the type").help("use Offset and ArrayStride, with literals")
     );
+    Ok(())
+}
+
+fn kernel_rounding_mode<'m>(cx: &Context<'m>, target: IdRef<'m>) -> Check {
+    let is_root = target.def().and_then(InstRef::ext) == Some((ExtSet::OpenCl, OpenCl::sqrt.0));
+    let title = target.def().map_or("", InstRef::title);
+    match target.opcode() {
+        Op::ConvertFToU | Op::ConvertFToS | Op::ConvertSToF | Op::ConvertUToF | Op::FConvert => {}
+        opcode if opcode == Op::FDiv || is_root => ensure!(
+            cx.has(Capability::RoundedDivideSqrtINTEL),
+            KERNEL_ROUNDING, target, "{target} comes from {title}, which takes a rounding mode only with a capability";
+            .related(target.def(), "defined here").help("declare `OpCapability RoundedDivideSqrtINTEL`")
+        ),
+        _ => fail!(
+            KERNEL_ROUNDING, target, "FPRoundingMode is for conversions to or from floats, but {target} comes from {title}";
+            .related(target.def(), "defined here")
+        ),
+    }
     Ok(())
 }
 

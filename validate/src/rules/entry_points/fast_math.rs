@@ -79,7 +79,7 @@ fn no_older_decorations<'m>(cx: &Context<'m>, entries: &[EntryPoint<'m>]) -> Che
     }
     for (&function, entry) in cx.call_graph().graph().node_weights().zip(reached) {
         let Some(entry) = entry else { continue };
-        for inst in cx.module.function(function).instructions() {
+        for inst in cx.module.function(function).instructions().filter(|inst| inst.opcode() != Op::Function) {
             if let Some(decoration) = older_of(inst, &inherited) {
                 let what = if decoration.kind == Decoration::NoContraction { "NoContraction" } else { "the Fast flag" };
                 fail!(

@@ -125,6 +125,9 @@ impl<'m> Walk<'m> {
         is_repeat: bool,
     ) -> Check {
         if !is_input_or_output(storage) && storage != StorageClass::TileImageEXT {
+            if cx.has(Capability::MeshShadingEXT) && id.has_decoration(Decoration::PerPrimitiveEXT) {
+                stage_io::per_primitive(cx, entry.model(), cx.module.id(id.id()), storage)?;
+            }
             return Ok(());
         }
         let variable = Variable::new(cx, id, storage);

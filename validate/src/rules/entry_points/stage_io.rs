@@ -71,14 +71,25 @@ fn component_array(model: Model, variable: &Variable<'_>) -> Check {
     Ok(())
 }
 
+/// Checks a listed variable that is `PerPrimitiveEXT`.
+pub(super) fn per_primitive(cx: &Context<'_>, model: Model, id: IdRef<'_>, storage: StorageClass) -> Check {
+    let wanted = match model {
+        Model::Fragment => StorageClass::Input,
+        Model::MeshEXT => StorageClass::Output,
+        _ => return Ok(()),
+    };
+    ensure!(
+        storage == wanted || !cx.has(Capability::MeshShadingEXT),
+        PER_PRIMITIVE, id, "in a {model} shader, PerPrimitiveEXT is for {wanted} variables, but {id} is in {storage}";
+        .vuid((model == Model::MeshEXT).then_some("04336"))
+    );
+    Ok(())
+}
+
 fn mesh_shading(cx: &Context<'_>, model: Model, variable: &Variable<'_>) -> Check {
     let &Variable { id, storage, ty, ref marks, .. } = variable;
-    if marks.per_primitive && cx.has(Capability::MeshShadingEXT) {
-        ensure!(
-            !matches!((model, storage), (Model::Fragment, StorageClass::Output) | (Model::MeshEXT, StorageClass::Input)),
-            PER_PRIMITIVE, id, "{id} cannot be PerPrimitiveEXT, because it is an {storage} of a {model} shader";
-            .vuid((model == Model::MeshEXT).then_some("04336"))
-        );
+    if marks.per_primitive {
+        per_primitive(cx, model, id, storage)?;
     }
     ensure!(
         (model, storage) != (Model::MeshEXT, StorageClass::Output) || ty.is_sized_array() || marks.built_in.is_some(),
@@ -92,10 +103,14 @@ fn mesh_shading(cx: &Context<'_>, model: Model, variable: &Variable<'_>) -> Chec
 fn member_offsets(cx: &Context<'_>, variable: &Variable<'_>) -> Check {
     let &Variable { id, storage, ty, .. } = variable;
     // SPV_NV_mesh_shader lays out what a task shader passes to its mesh shaders.
-    if !variable.members.offset || !ty.is_struct() || cx.has(Capability::MeshShadingNV) {
+    if !ty.is_struct() || cx.has(Capability::MeshShadingNV) {
         return Ok(());
     }
-    let offset = || ty.all_member_decorations().find(|decoration| decoration.kind == Decoration::Offset);
+    let misplaced = ty.as_id().decoration(Decoration::Offset);
+    if !variable.members.offset && misplaced.is_none() {
+        return Ok(());
+    }
+    let offset = || ty.all_member_decorations().find(|decoration| decoration.kind == Decoration::Offset).or(misplaced);
     ensure!(
         storage != StorageClass::Input,
         OFFSET, id, "the members of the input {id} cannot have an Offset: inputs are not laid out in memory";

@@ -123,8 +123,8 @@ fn constituents<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
         );
         ensure!(
             !(fixed && opcode.is_spec_constant()),
-            CONSTITUENT, id, "{} cannot hold {id}, which can be specialized", inst.title();
-            .related(id.def(), "defined here").help("make this a specialization constant too")
+            CONSTITUENT, id, "{} cannot hold {id}, which is a specialization constant", inst.title();
+            .related(id.def(), "defined here").help("declare the whole as a specialization constant too, as `OpSpecConstantComposite` does")
         );
     }
     full_use(cx, inst)
@@ -137,7 +137,7 @@ fn tensor_shape(ty: Type<'_>) -> Option<IdRef<'_>> {
 fn part<'m>(id: IdRef<'m>, whole: Type<'m>, wanted: Type<'m>) -> Check {
     ensure!(
         id.ty() == wanted,
-        SHAPE, id, "this part of {whole} must be {wanted}, but {id} is {}", id.ty(); .related(id.def(), "defined here")
+        SHAPE, id, "{whole} needs a constituent of type {wanted} here, but {id} is {}", id.ty(); .related(id.def(), "defined here")
     );
     Ok(())
 }
@@ -188,8 +188,8 @@ fn replicated<'m>(cx: &Context<'m>, inst: view::ConstantCompositeReplicateEXT<'m
 fn null<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     let ty = inst.ty();
     if let Some(obstacle) = without_null(cx, ty) {
-        let holder = if obstacle == ty { String::new() } else { format!(", which {ty} holds,") };
-        fail!(NULL, inst.result_type(), "{obstacle}{holder} has no null value"; .related(obstacle, "declared here"));
+        let holder = if obstacle == ty { String::new() } else { format!(": it holds {obstacle}, which has none") };
+        fail!(NULL, inst.result_type(), "{ty} has no null value{holder}"; .related(obstacle, "declared here"));
     }
     full_use(cx, inst)
 }

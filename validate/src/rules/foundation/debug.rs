@@ -1,12 +1,15 @@
 //! Debug instructions, and forward references in non-semantic ones.
 
+use super::counted;
 use super::ids::describe;
+use crate::rules::is_variant_condition;
 use crate::rules::prelude::*;
 
 rules! {
     MEMBER_NAME = "debug/member-name", "OpMemberName", "OpMemberName names a member that the structure has.";
     LINE = "debug/line-file", "OpLine", "The file of OpLine is an OpString.";
     SOURCE = "debug/source-continued", "OpSourceContinued", "OpSourceContinued follows OpSource or another OpSourceContinued.";
+    ALIAS_NAME = "debug/alias-domain-name", "SPV_INTEL_memory_access_aliasing", "The name of an alias domain is an OpString.";
     FORWARD_REFS = "debug/forward-references", "SPV_KHR_relaxed_extended_instruction", "OpExtInstWithForwardRefsKHR is non-semantic, and has a forward reference.";
 }
 
@@ -15,6 +18,7 @@ pub(super) const FAMILY: Family = Family {
     on_instruction: checks! {
         MemberName => member_name,
         Line => line,
+        AliasDomainDeclINTEL => alias_name,
         SourceContinued => source_continued,
         ExtInstWithForwardRefsKHR => forward_references,
     },
@@ -33,7 +37,7 @@ fn member_name<'m>(_: &Context<'m>, inst: view::MemberName<'m>) -> Check {
     );
     ensure!(
         member < ty.count(),
-        MEMBER_NAME, *inst, "OpMemberName names member {member}, but {ty} has only {}, counted from 0", ty.count();
+        MEMBER_NAME, *inst, "{ty} has no member {member} to name: it has {}, counted from 0", counted(ty.count(), "member");
         .related(ty, "the structure")
     );
     Ok(())
@@ -65,12 +69,24 @@ fn forward_references<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
     );
     ensure!(
         inst.input_ids().filter_map(IdRef::def).any(|def| def.index() >= inst.index()),
-        FORWARD_REFS, inst, "all operands of this OpExtInstWithForwardRefsKHR are defined before it"; .help("use OpExtInst")
+        FORWARD_REFS, inst, "OpExtInstWithForwardRefsKHR needs an operand that is defined later, but this one has none"; .help("use `OpExtInst`")
     );
     Ok(())
 }
 
-/// Whether the instruction names, decorates or describes its operands, and does nothing with them.
-pub(super) fn only_describes(inst: InstRef<'_>) -> bool {
-    inst.opcode().section() < Section::Globals || inst.is_non_semantic() || inst.is_debug_info()
+fn alias_name<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
+    let Some(name) = inst.input_ids().next() else { return Ok(()) };
+    // `spirv-val` takes an import too.
+    ensure!(
+        matches!(name.opcode(), Op::String | Op::ExtInstImport),
+        ALIAS_NAME, name, "the name of an alias domain must be an OpString, but {name} is {}", describe(name);
+        .related(name.def(), "defined here")
+    );
+    Ok(())
+}
+
+/// Whether the instruction only names, decorates or describes this operand, and does nothing with it.
+pub(super) fn only_describes(operand: Operand<'_>) -> bool {
+    let inst = operand.inst();
+    inst.opcode().section() < Section::Globals && !is_variant_condition(operand) || inst.is_non_semantic()
 }

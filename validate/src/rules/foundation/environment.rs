@@ -54,7 +54,7 @@ fn capability<'m>(cx: &Context<'m>, inst: view::Capability<'m>) -> Check {
         ),
         C::BindlessTextureNV => ensure!(
             cx.module.section(Section::SamplerImageAddressing).next().is_some() || cx.has_errors(),
-            SAMPLER_ADDRESSING, *inst, "BindlessTextureNV needs the width of its handles";
+            SAMPLER_ADDRESSING, *inst, "a module with the BindlessTextureNV capability must say whether its handles have 32 or 64 bits";
             .help("add `OpSamplerImageAddressingModeNV 64` after OpMemoryModel")
         ),
         _ => {}

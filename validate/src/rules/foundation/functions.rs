@@ -13,6 +13,7 @@ rules! {
     USE = "function/use", "OpFunction", "A function's id is only called, made an entry point, or described.";
     VARIABLES = "function/variables-first", "Logical Layout of a Module", "A function's variables are the first instructions of its first block.";
     CALLEE = "function/callee", "OpFunctionCall", "A call names a function, and has its return type.";
+    INVOKE = "function/invoke", "Device-Side Enqueue Instructions", "What is enqueued, or asked about as a kernel, is a function.";
     ARGUMENTS = "function/arguments", "OpFunctionCall", "A call has one argument for each parameter, and of the same type.";
     POINTER_ARGUMENT = "function/pointer-argument", "Validation Rules", "With logical addressing a pointer argument is a whole variable or a parameter, in a storage class that can be passed.";
     POINTER_RESULT = "function/pointer-result", "Validation Rules", "With logical addressing a call returns a pointer only as the variable pointer capabilities allow.";
@@ -23,6 +24,8 @@ pub(super) const FAMILY: Family = Family {
     on_instruction: checks! {
         Function => function,
         FunctionCall => call,
+        EnqueueKernel | GetKernelWorkGroupSize | GetKernelPreferredWorkGroupSizeMultiple | GetKernelMaxNumSubgroups
+        | GetKernelNDrangeSubGroupCount | GetKernelNDrangeMaxSubGroupSize | GetKernelLocalSizeForSubgroupCount => invoke,
         Variable | UntypedVariableKHR => variable,
     },
     ..Family::EMPTY
@@ -69,7 +72,7 @@ fn function<'m>(cx: &Context<'m>, inst: view::Function<'m>) -> Check {
 fn function_use(operand: Operand<'_>) -> Check {
     let user = operand.inst();
     ensure!(
-        function_operands(user.opcode()).contains(operand.position() as u16) || only_describes(user),
+        function_operands(user.opcode()).contains(operand.position() as u16) || only_describes(operand) || user.is_debug_info(),
         USE, operand, "{} cannot use the function {} as a value", user.title(), operand.id();
         .related(operand.id().def(), "the function")
     );
@@ -100,6 +103,18 @@ fn variable<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
     Ok(())
 }
 
+fn invoke<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
+    let positions = function_operands(inst.opcode());
+    for id in inst.operands().filter(|operand| positions.contains(operand.position() as u16)).map(Operand::id) {
+        ensure!(
+            id.opcode() == Op::Function,
+            INVOKE, id, "the Invoke of {} must be a function, but {id} is {}", inst.title(), describe(id);
+            .related(id.def(), "defined here")
+        );
+    }
+    Ok(())
+}
+
 fn call<'m>(cx: &Context<'m>, inst: view::FunctionCall<'m>) -> Check {
     let callee = inst.function();
     let Some(function) = callee.cast::<view::Function>() else {
@@ -118,7 +133,7 @@ fn call<'m>(cx: &Context<'m>, inst: view::FunctionCall<'m>) -> Check {
     let given = inst.arguments().len();
     ensure!(
         given == ty.members().len(),
-        ARGUMENTS, *inst, "{callee} takes {}, but the call has {given}", counted(ty.count(), "argument"); .related(*function, "the function")
+        ARGUMENTS, *inst, "{callee} takes {}, but the call passes {given}", counted(ty.count(), "argument"); .related(*function, "the function")
     );
     let logical =
         |ty: Type<'m>| ty.storage_class().filter(|_| is_logical(ty) && !cx.options.relaxes_logical_pointers());
@@ -153,7 +168,7 @@ fn pointer_argument<'m>(cx: &Context<'m>, argument: IdRef<'m>, class: StorageCla
             if whole {
                 return Ok(());
             }
-            "is neither a variable nor a parameter"
+            "must be a whole variable or a parameter, not a pointer computed from one"
         }
         _ => "is in a storage class that cannot be passed",
     };

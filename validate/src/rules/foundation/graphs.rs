@@ -168,7 +168,7 @@ impl<'m> Port<'m> {
         }
         ensure!(
             self.ty == wanted,
-            VALUE, self.inst, "the graph's type makes this {noun} {wanted}, but it is {}", self.ty; .related(*graph, "the graph's type")
+            VALUE, self.inst, "this {noun} must be {wanted}, as the graph's type says, but is {}", self.ty; .related(*graph, "the graph's type")
         );
         Ok(())
     }
@@ -188,7 +188,7 @@ fn graph<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
             let overlap = same_port.filter(|&(_, partial)| !partial || element.is_none()).map(|(other, _)| other);
             match same_element.or(overlap) {
                 Some(other) => {
-                    fail!(REPEATED, port.inst, "the graph has {} {index} twice", port.noun(); .related(other, "the first time"))
+                    fail!(REPEATED, port.inst, "the graph names its {} {index} a second time", port.noun(); .related(other, "the first time"))
                 }
                 None => Ok(()),
             }

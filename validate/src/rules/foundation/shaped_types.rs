@@ -120,7 +120,7 @@ fn tensor<'m>(_: &Context<'m>, inst: view::TypeTensorARM<'m>) -> Check {
         );
     }
     if let Some(dimension) = shape_of(shape).position(|size| size == Some(0)) {
-        fail!(TENSOR, shape, "dimension {dimension} of the tensor has size 0"; .related(shape.def(), "the shape"));
+        fail!(TENSOR, shape, "dimension {dimension} of the tensor has size 0, but each must have at least 1"; .related(shape.def(), "the shape"));
     }
     Ok(())
 }
@@ -158,7 +158,11 @@ fn dimensions(id: IdRef<'_>) -> Check<Option<u32>> {
 fn tensor_layout<'m>(_: &Context<'m>, inst: view::TypeTensorLayoutNV<'m>) -> Check {
     dimensions(inst.dim())?;
     if let Some(mode) = word(inst.clamp_mode())?.filter(|&mode| TensorClampMode(mode).info().is_none()) {
-        fail!(TENSOR_ADDRESSING, inst.clamp_mode(), "{mode} is not a clamp mode");
+        fail!(
+            TENSOR_ADDRESSING,
+            inst.clamp_mode(),
+            "{mode} is not a clamp mode, which is Undefined (0), Constant (1), ClampToEdge (2), Repeat (3) or RepeatMirrored (4)"
+        );
     }
     Ok(())
 }

@@ -1,9 +1,13 @@
 //! The operations of `OpSpecConstantOp`.
+//!
+//! They have rows of their own, and not those of the instructions: the operands lie one word further on, the checks run
+//! before the state of the value rules is complete, and cooperative matrices are allowed in other operations.
 
 use super::counted;
 use super::ids::describe;
 use crate::rules::prelude::*;
 use crate::rules::signature::{ANY, BOOL, FLOAT, INT, RESULT, Signature, Subject, UNSIGNED, Want};
+use crate::rules::values::{Layout, same_kind, same_shape};
 
 rules! {
     OPERATION = "constant/spec-operation", "OpSpecConstantOp", "A specialization constant is computed by one of the listed operations.";
@@ -38,15 +42,16 @@ const fn as_many(components: Want) -> Want {
 
 fn signature(operation: Op) -> Option<Signature> {
     const INTEGERS: Want = as_many(INT).width_of(Subject::Result);
+    const PATTERN: Want = INTEGERS.shapes(Class::SCALAR_OR_VECTOR);
     Some(match operation {
-        Op::SNegate | Op::Not | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::SRem | Op::SMod => {
+        Op::SNegate | Op::IAdd | Op::ISub | Op::IMul | Op::SDiv | Op::SRem | Op::SMod => {
             signature!(all(INT), INTEGERS, INTEGERS)
         }
-        Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd => signature!(all(INT), INTEGERS, INTEGERS),
+        Op::Not | Op::BitwiseOr | Op::BitwiseXor | Op::BitwiseAnd => signature!(INT.or_vector(), PATTERN, PATTERN),
         Op::ShiftRightLogical | Op::ShiftRightArithmetic | Op::ShiftLeftLogical => {
-            signature!(all(INT), INTEGERS, as_many(INT))
+            signature!(INT.or_vector(), PATTERN, INT.or_vector().count_of(Subject::Result))
         }
-        Op::UDiv | Op::UMod => signature!(all(UNSIGNED), RESULT, RESULT),
+        Op::UDiv | Op::UMod => signature!(UNSIGNED.or_vector(), RESULT, RESULT),
         Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod => {
             signature!(all(FLOAT), RESULT, RESULT)
         }
@@ -90,7 +95,7 @@ fn signature(operation: Op) -> Option<Signature> {
 fn check<'m>(cx: &Context<'m>, inst: view::SpecConstantOp<'m>) -> Check {
     let operation = Op(inst.opcode() as u16);
     let Some(signature) = signature(operation) else {
-        fail!(OPERATION, *inst, "a specialization constant cannot be computed by {operation}");
+        fail!(OPERATION, *inst, "a specialization constant cannot be computed by {operation}"; .help("compute the value in a function instead"));
     };
     signature.check(*inst, &TYPES)?;
     let (ty, mut ids) = (inst.ty(), inst.input_ids());
@@ -104,6 +109,9 @@ fn check<'m>(cx: &Context<'m>, inst: view::SpecConstantOp<'m>) -> Check {
             _ => true,
         };
         ensure!(is_physical, TYPES, *inst, "{operation} needs a physical pointer, but {pointer} is a logical one");
+    }
+    if ty.is_cooperative_matrix() || ids.clone().any(|id| id.ty().is_cooperative_matrix()) {
+        ids.clone().try_for_each(|operand| matrix_operand(operation, ty, operand))?;
     }
     let mut next = || ids.next().unwrap_or(cx.module.id(Id(0)));
     let (first, second) = (next(), next());
@@ -137,6 +145,18 @@ fn check<'m>(cx: &Context<'m>, inst: view::SpecConstantOp<'m>) -> Check {
         _ => {}
     }
     super::constants::full_use(cx, *inst)
+}
+
+/// Compares an operand with the result, where the operation has a cooperative matrix.
+fn matrix_operand<'m>(operation: Op, ty: Type<'m>, operand: IdRef<'m>) -> Check {
+    match operation.class() {
+        OpClass::Arithmetic => same_shape(ty, operand, &TYPES),
+        OpClass::Conversion => {
+            same_kind(ty, operand, &TYPES)?;
+            Layout::of(ty).with_role(None).check(operand, &TYPES)
+        }
+        _ => Ok(()),
+    }
 }
 
 fn bitcast<'m>(value: IdRef<'m>, to: Type<'m>) -> Check {

@@ -97,7 +97,7 @@ fn integer<'m>(cx: &Context<'m>, inst: view::TypeInt<'m>) -> Check {
         signedness == 0 || !cx.has(Capability::Kernel),
         INTEGER,
         *inst,
-        "a kernel's integer types have signedness 0, since its instructions say how to read them"
+        "in a kernel the signedness must be 0, but is 1: there the instructions, not the types, are signed"
     );
     Ok(())
 }
@@ -233,7 +233,7 @@ fn opaque_member<'m>(cx: &Context<'m>, member: IdRef<'m>) -> Check {
     ensure!(
         !forbidden,
         OPAQUE_MEMBER, member, "in Vulkan a structure cannot have a member of type {}", member.as_type();
-        .vuid(if heap { "11482" } else { "04667" }).help("make it a variable of its own; legalization does that for HLSL")
+        .vuid(if heap { "11482" } else { "04667" }).help("declare it as a variable of its own; for HLSL, let the compiler legalize the module, which does that")
     );
     Ok(())
 }
@@ -299,11 +299,11 @@ fn function<'m>(cx: &Context<'m>, inst: view::TypeFunction<'m>) -> Check {
         let allowed = match user.opcode() {
             Op::Function | Op::AsmINTEL => true,
             Op::TypePointer => cx.has(Capability::FunctionPointersINTEL),
-            _ => super::debug::only_describes(user),
+            _ => super::debug::only_describes(operand),
         };
         ensure!(
             allowed,
-            FUNCTION_TYPE_USE, operand, "{} cannot use the function type {}", user.title(), operand.id().as_type();
+            FUNCTION_TYPE_USE, operand, "{} cannot use {}: a function type is only for declaring functions", user.title(), operand.id().as_type();
             .related(*inst, "declared here")
         );
     }

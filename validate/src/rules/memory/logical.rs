@@ -1,6 +1,7 @@
 //! What logical pointers may do, with and without variable pointers.
 
 use super::{find_part, is_block_array, pointers, users_of};
+use crate::rules::is_variant_condition;
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::{AccessChain, Found, Reach, Tracer, data_type, is_logical};
 
@@ -50,9 +51,10 @@ fn as_result(opcode: Op) -> Allowed {
     }
 }
 
-fn as_operand(opcode: Op) -> Allowed {
+fn as_operand(operand: Operand<'_>) -> Allowed {
     /// The families whose instructions all work through pointers.
     const FAMILIES: &[&str] = &["OpAtomic", "OpRayQuery", "OpHitObject", "OpCooperativeVector", "OpTrace"];
+    let opcode = operand.inst().opcode();
     match opcode {
         Op::Load
         | Op::Store
@@ -88,7 +90,8 @@ fn as_operand(opcode: Op) -> Allowed {
         | Op::PtrEqual
         | Op::PtrNotEqual
         | Op::PtrDiff => Allowed::IfVariable,
-        Op::TraceNV | Op::AllocateNodePayloadsAMDX => Allowed::Never,
+        Op::TraceNV | Op::AllocateNodePayloadsAMDX | Op::MemberDecorateString => Allowed::Never,
+        _ if is_variant_condition(operand) => Allowed::Never,
         _ if as_result(opcode) == Allowed::Always || opcode.section() < Section::Globals => Allowed::Always,
         _ if opcode.info().is_some_and(|info| FAMILIES.iter().any(|it| info.name.starts_with(it))) => Allowed::Always,
         _ => Allowed::Never,
@@ -208,7 +211,7 @@ fn result_and_uses<'m>(cx: &Context<'m>, inst: InstRef<'m>, may_vary: bool) -> C
     }
     for used in pointer.uses().filter(|_| inst.opcode() != Op::Function) {
         let user = used.inst();
-        match as_operand(user.opcode()) {
+        match as_operand(used) {
             Allowed::Always => {}
             Allowed::IfVariable => ensure!(
                 may_vary,
@@ -216,8 +219,10 @@ fn result_and_uses<'m>(cx: &Context<'m>, inst: InstRef<'m>, may_vary: bool) -> C
                 .related(inst, "defined here").help(advice(inst.ty()))
             ),
             Allowed::Never => {
-                fail!(USE, used, "{} cannot take the logical pointer {pointer}", user.title();
-                    .related(inst, "defined here").help("a logical pointer has no numeric value; load from it with `OpLoad`"))
+                let error = error!(USE, used, "{} cannot take the logical pointer {pointer}", user.title())
+                    .related(inst, "defined here");
+                let help = "a logical pointer has no numeric value; load from it with `OpLoad`";
+                return Err(if user.is_global() { error } else { error.help(help) });
             }
         }
     }

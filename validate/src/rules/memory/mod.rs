@@ -18,7 +18,7 @@ mod variables;
 use super::prelude::*;
 use super::{block_decoration, descriptor_type};
 pub(super) use cooperative::cooperative_vector_pointer;
-pub(super) use scopes::{execution_scope, known_scope, memory_scope};
+pub(super) use scopes::{execution_scope, known_scope, memory_scope, uniform_scope};
 use spirea_ir::analysis::provenance::{AccessChain, Found, Reach, Tracer, is_root};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::hash_map::Entry;

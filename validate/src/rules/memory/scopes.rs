@@ -83,6 +83,21 @@ pub(in crate::rules) fn execution_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>,
     Ok(())
 }
 
+/// Checks the scope within which `decoration` says that `value` is uniform.
+pub(in crate::rules) fn uniform_scope<'m>(
+    cx: &Context<'m>,
+    decoration: InstRef<'m>,
+    value: IdRef<'m>,
+    scope: IdRef<'m>,
+) -> Check {
+    static WORKGROUP: Limit = Limit::new(&WORKGROUP_EXECUTION, "that is uniform at Workgroup scope", WITH_WORKGROUPS);
+    execution_scope(cx, decoration, scope)?;
+    if let Some(def) = value.def().filter(|_| cx.vulkan && scope.const_u32() == Some(Scope::Workgroup.0)) {
+        cx.limit(def, &WORKGROUP);
+    }
+    Ok(())
+}
+
 /// Checks the scope of the invocations for which `inst` orders memory.
 pub(in crate::rules) fn memory_scope<'m>(cx: &Context<'m>, inst: InstRef<'m>, scope: IdRef<'m>) -> Check {
     static CALL: Limit = Limit::new(&SHADER_CALL, "with ShaderCallKHR memory scope", Stages::RAY_TRACING);

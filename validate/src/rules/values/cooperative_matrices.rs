@@ -116,6 +116,16 @@ fn convert_use(cx: &Context<'_>, inst: view::CooperativeMatrixConvertUseEXT<'_>)
         "{} must change the use, but {matrix} has that of the result already",
         inst.title()
     );
+    if let Some((from, to)) = Layout::of(matrix.ty()).role.zip(role) {
+        let is_use = |role| matches!(role, Use::MatrixAKHR | Use::MatrixBKHR | Use::MatrixAccumulatorKHR);
+        ensure!(
+            is_use(from) && is_use(to),
+            CONVERSION,
+            matrix,
+            "{} converts between an accumulator and an A or a B matrix, not from {from} to {to}",
+            inst.title()
+        );
+    }
     converted_layout(cx, *inst)
 }
 

@@ -26,6 +26,7 @@ mod tensors;
 use crate::rules::prelude::*;
 pub(super) use encodings::has_encodings;
 pub(super) use graphics::{WITH_DERIVATIVES, has_neighbors};
+pub(super) use shapes::{Layout, same_kind, same_shape};
 use std::cell::{Cell, RefCell};
 
 pub(super) const FAMILIES: &[Family] = &[

@@ -15,7 +15,7 @@ fn note_size_by_id(cx: &Context<'_>, _: InstRef<'_>) -> Check {
 
 /// The operands of a cooperative matrix type, as far as they are fixed.
 #[derive(Clone, Copy)]
-pub(super) struct Layout {
+pub(in crate::rules) struct Layout {
     pub scope: Option<u32>,
     pub rows: Option<u32>,
     pub columns: Option<u32>,
@@ -61,7 +61,7 @@ impl Layout {
 }
 
 /// Checks that `value` is the same kind of scalar, vector or matrix as the result, and can have as many components.
-pub(super) fn same_kind(result: Type<'_>, value: IdRef<'_>, rule: &'static Rule) -> Check {
+pub(in crate::rules) fn same_kind(result: Type<'_>, value: IdRef<'_>, rule: &'static Rule) -> Check {
     let (ty, kind) = (value.ty(), result.class() & SIZED_BY_ID);
     must_be!(
         ty.class() & SIZED_BY_ID == kind,
@@ -80,7 +80,7 @@ pub(super) fn same_kind(result: Type<'_>, value: IdRef<'_>, rule: &'static Rule)
 }
 
 /// As [`same_kind`], and a cooperative matrix must have the result's layout.
-pub(super) fn same_shape(result: Type<'_>, value: IdRef<'_>, rule: &'static Rule) -> Check {
+pub(in crate::rules) fn same_shape(result: Type<'_>, value: IdRef<'_>, rule: &'static Rule) -> Check {
     same_kind(result, value, rule)?;
     if result.is_cooperative_matrix() { Layout::of(result).check(value, rule) } else { Ok(()) }
 }

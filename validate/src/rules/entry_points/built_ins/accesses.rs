@@ -4,7 +4,7 @@ use super::super::variable::Variable;
 use super::Declared;
 use crate::Rule;
 use crate::rules::prelude::*;
-use spirea_ir::analysis::provenance::AccessChain;
+use spirea_ir::analysis::provenance::{AccessChain, data_type};
 
 rules! {
     DECORATION = "built-in/volatile", "Vulkan: Standalone SPIR-V Validation", "In a ray tracing shader, a built-in that may change is decorated with Volatile.", "VUID-StandaloneSpirv-VulkanMemoryModel-04678";
@@ -30,10 +30,26 @@ const fn limits(is_steady: fn(EntryPoint<'_>) -> bool) -> [Limit; 2] {
 static SUBGROUP: [Limit; 2] = limits(|entry| !REGROUPED.has(entry.model()));
 static RAY_LENGTH: [Limit; 2] = limits(|entry| entry.model() != ExecutionModel::IntersectionKHR);
 
+/// The limits for a built-in whose value may change while a shader runs.
+fn limits_of(built_in: BuiltIn) -> Option<&'static [Limit; 2]> {
+    use BuiltIn as B;
+    match built_in {
+        B::SMIDNV | B::WarpIDNV | B::SubgroupSize | B::SubgroupLocalInvocationId => Some(&SUBGROUP),
+        B::SubgroupEqMask | B::SubgroupGeMask | B::SubgroupGtMask | B::SubgroupLeMask | B::SubgroupLtMask => {
+            Some(&SUBGROUP)
+        }
+        B::RayTmaxKHR => Some(&RAY_LENGTH),
+        _ => None,
+    }
+}
+
 /// Checks the uses of an input or an output of a Vulkan module.
 #[inline]
 pub(crate) fn check<'m>(cx: &Context<'m>, id: IdRef<'m>, storage: StorageClass) {
-    if cx.stages.intersects(REGROUPED) {
+    let may_change = |decoration: DecorationRef<'m>| limits_of(BuiltIn(decoration.value())).is_some();
+    if cx.stages.intersects(REGROUPED)
+        && id.decoration(Decoration::BuiltIn).map_or_else(|| data_type(id).is_struct(), may_change)
+    {
         limit_steady_reads(cx, &Variable::new(cx, id, storage));
     }
     // A mesh shader has `MeshViewIndicesNV` to index by, so there this is only a warning.
@@ -44,18 +60,10 @@ pub(crate) fn check<'m>(cx: &Context<'m>, id: IdRef<'m>, storage: StorageClass) 
 
 /// Keeps the reads that take a built-in's value to be steady out of the stages in which it is not.
 fn limit_steady_reads<'m>(cx: &Context<'m>, variable: &Variable<'m>) {
-    use BuiltIn as B;
     let is_by_operand = cx.has(Capability::VulkanMemoryModel);
     let mut seen = Vec::new();
     for declared in Declared::all_of(variable) {
-        let limits = match declared.built_in {
-            B::SMIDNV | B::WarpIDNV | B::SubgroupSize | B::SubgroupLocalInvocationId => &SUBGROUP,
-            B::SubgroupEqMask | B::SubgroupGeMask | B::SubgroupGtMask | B::SubgroupLeMask | B::SubgroupLtMask => {
-                &SUBGROUP
-            }
-            B::RayTmaxKHR => &RAY_LENGTH,
-            _ => continue,
-        };
+        let Some(limits) = limits_of(declared.built_in) else { continue };
         // A repeated built-in is an error of its own, and must not cost another search.
         if declared.is_member() && seen.contains(&declared.built_in) {
             continue;
