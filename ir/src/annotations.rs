@@ -1,5 +1,6 @@
 //! Decorations, names and execution modes, indexed by their target and member.
 
+use crate::module::Link;
 use crate::spec::{Decoration, Op};
 use crate::{Id, IdRef, Inst, InstRef, Module, Operand, Text, Type, view};
 use std::ops::Range;
@@ -7,6 +8,13 @@ use std::ops::Range;
 /// A circular list of entries, held by its last one so that appending keeps the module's order. 0 is empty.
 #[derive(Clone, Copy, Default, Debug)]
 pub(crate) struct List(u32);
+
+impl List {
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Note {
@@ -21,7 +29,7 @@ const WHOLE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 struct Entry {
-    inst: Inst,
+    inst: Link<Inst>,
     note: Note,
     member: u32,
     next: u32,
@@ -53,7 +61,7 @@ impl Annotations {
     }
 
     /// Removes the first entry made by `inst`.
-    fn remove(&mut self, list: &mut List, inst: Inst) {
+    fn remove(&mut self, list: &mut List, inst: Link<Inst>) {
         let mut previous = list.0;
         while previous != 0 {
             let number = self.entry(previous).next;
@@ -139,7 +147,7 @@ impl<'m> Iterator for Decorations<'m> {
 #[derive(Clone, Copy)]
 pub struct DecorationRef<'m> {
     module: &'m Module,
-    inst: Inst,
+    inst: Link<Inst>,
     /// Which decoration it is.
     pub kind: Decoration,
     /// The member that it applies to.
@@ -150,7 +158,7 @@ impl<'m> DecorationRef<'m> {
     /// The instruction that states it; for a group's decoration, the one that targets the group.
     #[inline]
     pub fn inst(self) -> InstRef<'m> {
-        self.module.inst(self.inst)
+        self.module.linked(self.inst)
     }
 
     /// Its extra operands.
@@ -202,7 +210,7 @@ impl<'m> IdRef<'m> {
     pub fn annotations(self) -> impl Iterator<Item = InstRef<'m>> {
         let members = self.as_type().member_slots().iter().map(|member| member.annotations);
         let lists = std::iter::once(self.entry().annotations).chain(members);
-        lists.flat_map(move |list| self.module.annotations.walk(list)).map(move |entry| self.module.inst(entry.inst))
+        lists.flat_map(move |list| self.module.annotations.walk(list)).map(move |entry| self.module.linked(entry.inst))
     }
 
     /// Whether it, or one of its members, has a name, a decoration or an execution mode.
@@ -215,7 +223,7 @@ impl<'m> IdRef<'m> {
         let entries = self.module.annotations.walk(self.entry().annotations);
         entries
             .filter(move |entry| entry.note == note && entry.member == WHOLE)
-            .map(move |entry| self.module.inst(entry.inst))
+            .map(move |entry| self.module.linked(entry.inst))
     }
 }
 
@@ -245,7 +253,7 @@ impl<'m> Type<'m> {
     /// A member's `OpMemberName`.
     pub fn member_name(self, member: u32) -> Option<Text<'m>> {
         let entry = self.module().annotations.walk(self.member_list(member)).find(|entry| entry.note == Note::Name)?;
-        Some(view::MemberName(self.module().inst(entry.inst)).name())
+        Some(view::MemberName(self.module().linked(entry.inst)).name())
     }
 }
 
@@ -292,7 +300,7 @@ impl Module {
     }
 
     #[inline]
-    pub(crate) fn annotate(&mut self, inst: Inst, opcode: Op, words: Range<usize>) {
+    pub(crate) fn annotate(&mut self, inst: Link<Inst>, opcode: Op, words: Range<usize>) {
         self.for_each_note(
             opcode,
             words,
@@ -306,8 +314,8 @@ impl Module {
         );
     }
 
-    pub(crate) fn unannotate(&mut self, inst: Inst) {
-        self.for_each_note(self.insts[inst].opcode, self.inst(inst).range(), |module, target, member, _| {
+    pub(crate) fn unannotate(&mut self, inst: Link<Inst>) {
+        self.for_each_note(self.insts[inst].opcode, self.insts[inst].range(), |module, target, member, _| {
             let (annotations, list) = module.list_of(target, member);
             annotations.remove(list, inst);
         });

@@ -1,6 +1,6 @@
 //! Reading functions and blocks.
 
-use crate::module::{BlockData, FunctionData};
+use crate::module::{BlockData, FunctionData, Link};
 use crate::spec::Op;
 use crate::{Block, Function, Id, IdRef, InstRef, Insts, Module, Type, view};
 
@@ -9,7 +9,6 @@ use crate::{Block, Function, Id, IdRef, InstRef, Insts, Module, Type, view};
 pub struct FunctionRef<'m> {
     pub(crate) module: &'m Module,
     pub(crate) data: &'m FunctionData,
-    pub(crate) handle: Function,
 }
 
 impl<'m> FunctionRef<'m> {
@@ -22,7 +21,7 @@ impl<'m> FunctionRef<'m> {
     /// The handle, which outlives the borrow.
     #[inline]
     pub fn handle(self) -> Function {
-        self.handle
+        self.data.this.key()
     }
 
     /// Its id.
@@ -34,13 +33,13 @@ impl<'m> FunctionRef<'m> {
     /// Its `OpFunction` or `OpGraphARM`.
     #[inline]
     pub fn first(self) -> InstRef<'m> {
-        self.module.inst(self.data.first)
+        self.module.linked(self.data.first)
     }
 
     /// Its `OpFunctionEnd` or `OpGraphEndARM`, unless the module lacks that.
     #[inline]
     pub fn last(self) -> InstRef<'m> {
-        self.module.inst(self.data.last)
+        self.module.linked(self.data.last)
     }
 
     /// Whether it is a graph, which has no blocks.
@@ -61,7 +60,7 @@ impl<'m> FunctionRef<'m> {
     /// Every instruction from the first to the last.
     #[inline]
     pub fn instructions(self) -> Insts<'m> {
-        Insts::new(self.module, Some(self.data.first), Some(self.data.last))
+        Insts::new(self.module, self.data.first, self.data.last)
     }
 
     /// Its `OpFunctionParameter`s.
@@ -97,7 +96,7 @@ impl<'m> FunctionRef<'m> {
 
     /// The function after it.
     pub fn next(self) -> Option<Self> {
-        Insts::new(self.module, self.last().data.next, None).find_map(InstRef::function)
+        Insts::new(self.module, self.last().data.next, Link::NONE).find_map(InstRef::function)
     }
 
     /// The calls to it.
@@ -113,7 +112,6 @@ impl<'m> FunctionRef<'m> {
 pub struct BlockRef<'m> {
     pub(crate) module: &'m Module,
     pub(crate) data: &'m BlockData,
-    pub(crate) handle: Block,
 }
 
 impl<'m> BlockRef<'m> {
@@ -126,7 +124,7 @@ impl<'m> BlockRef<'m> {
     /// The handle, which outlives the borrow.
     #[inline]
     pub fn handle(self) -> Block {
-        self.handle
+        self.data.this.key()
     }
 
     /// The id of its label.
@@ -144,25 +142,25 @@ impl<'m> BlockRef<'m> {
     /// Its function.
     #[inline]
     pub fn function(self) -> FunctionRef<'m> {
-        self.module.function(self.data.function)
+        self.module.function(self.data.function.key())
     }
 
     /// Whether it is a block of `function`.
     #[inline]
     pub fn is_in(self, function: Function) -> bool {
-        self.data.function == function
+        self.data.function == function.into()
     }
 
     /// Its `OpLabel`.
     #[inline]
     pub fn label(self) -> InstRef<'m> {
-        self.module.inst(self.data.label)
+        self.module.linked(self.data.label)
     }
 
     /// Its last instruction, which is the terminator once the block is complete.
     #[inline]
     pub fn last(self) -> InstRef<'m> {
-        self.module.inst(self.data.last)
+        self.module.linked(self.data.last)
     }
 
     /// Its terminator.
@@ -192,7 +190,7 @@ impl<'m> BlockRef<'m> {
     /// Its instructions, from the label through the terminator.
     #[inline]
     pub fn instructions(self) -> Insts<'m> {
-        Insts::new(self.module, Some(self.data.label), Some(self.data.last))
+        Insts::new(self.module, self.data.label, self.data.last)
     }
 
     /// The phis at its start.
@@ -245,10 +243,10 @@ impl<'m> BlockRef<'m> {
     #[inline]
     fn neighbor(self, edge: InstRef<'m>, step: impl Fn(InstRef<'m>) -> Option<InstRef<'m>>) -> Option<Self> {
         let mut inst = step(edge)?;
-        while inst.data.parent == crate::module::Parent::Function(self.data.function) {
+        while inst.data.parent == self.data.function.into() {
             inst = step(inst)?;
         }
-        inst.block().filter(|block| block.is_in(self.data.function))
+        inst.block().filter(|block| block.data.function == self.data.function)
     }
 }
 
@@ -257,7 +255,7 @@ macro_rules! by_handle {
         impl PartialEq for $borrowed<'_> {
             #[inline]
             fn eq(&self, other: &Self) -> bool {
-                self.handle == other.handle
+                self.data.this == other.data.this
             }
         }
 

@@ -1,8 +1,9 @@
 //! Ids, tables over them, and what can be asked of one.
 
+use crate::module::Link;
 use crate::spec::{ExtOp, ExtSet, Op, OperandKind};
 use crate::view::View;
-use crate::{BlockRef, FunctionRef, Inst, InstRef, Module, Operand, Type};
+use crate::{Block, BlockRef, FunctionRef, Inst, InstRef, Module, Operand, Type};
 use std::fmt;
 use std::ops::{Index, IndexMut};
 
@@ -91,9 +92,10 @@ impl<T: Clone + Default> IndexMut<Id> for IdMap<T> {
 
 #[derive(Clone, Copy, Default, Debug)]
 pub(crate) struct IdEntry {
-    pub definition: Option<Inst>,
+    pub definition: Link<Inst>,
     pub first_use: u32,
-    /// The slot of the type that the id is, or else of the type that it has.
+    pub last_use: u32,
+    /// The slot of the type that a value has, of the type that the id is, or of the block that it labels.
     pub slot: u32,
     pub annotations: crate::annotations::List,
     pub opcode: Op,
@@ -103,9 +105,11 @@ pub(crate) struct IdEntry {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
 pub(crate) enum Sort {
+    /// Or anything else, with no type.
     #[default]
-    Other,
+    Value,
     Type,
+    Label,
     Import(ExtSet),
 }
 
@@ -119,6 +123,20 @@ impl IdEntry {
     #[inline]
     pub fn type_slot(&self) -> u32 {
         if self.is_type() { self.slot } else { 0 }
+    }
+
+    /// The slot of the type that the id has, or 0.
+    #[inline]
+    pub fn value_slot(&self) -> u32 {
+        if matches!(self.sort, Sort::Value) { self.slot } else { 0 }
+    }
+
+    /// Notes the block that a label starts, if that label defines the id.
+    #[inline]
+    pub fn note_block(&mut self, label: Link<Inst>, block: Link<Block>) {
+        if self.definition == label {
+            (self.sort, self.slot) = (Sort::Label, block.slot());
+        }
     }
 
     #[inline]
@@ -157,7 +175,7 @@ impl<'m> IdRef<'m> {
     /// The instruction that defines it.
     #[inline(always)]
     pub fn def(self) -> Option<InstRef<'m>> {
-        self.module.get(self.entry().definition?)
+        self.module.follow(self.entry().definition)
     }
 
     /// Whether some instruction defines it.
@@ -187,8 +205,7 @@ impl<'m> IdRef<'m> {
     /// The type that the value *has*; no type (see [`Type::exists`]) if it is not a typed value.
     #[inline]
     pub fn ty(self) -> Type<'m> {
-        let entry = self.entry();
-        Type::in_slot(self.module, if entry.is_type() { 0 } else { entry.slot })
+        Type::in_slot(self.module, self.entry().value_slot())
     }
 
     /// The type that the id *is*; no type if it is not a type.
@@ -207,7 +224,8 @@ impl<'m> IdRef<'m> {
     /// The block that it labels.
     #[inline]
     pub fn as_block(self) -> Option<BlockRef<'m>> {
-        self.def().filter(|def| def.opcode() == Op::Label)?.block()
+        let entry = Some(self.entry()).filter(|entry| matches!(entry.sort, Sort::Label))?;
+        self.module.get_block(Link::to_slot(entry.slot).key())
     }
 
     /// The function or graph that it names.

@@ -1,7 +1,7 @@
 //! Reading one instruction.
 
-use crate::decode::{Role, Tag};
-use crate::module::{InstData, Parent};
+use crate::decode::{Positions, Role, Tag, is_enumerant};
+use crate::module::{InstData, Link, Parent};
 use crate::spec::{Category, ExtOp, ExtSet, InstructionInfo, Op, OperandKind};
 use crate::view::View;
 use crate::{BlockRef, FunctionRef, Id, IdRef, Inst, Module, Operand, Type};
@@ -14,7 +14,6 @@ use std::fmt;
 pub struct InstRef<'m> {
     pub(crate) module: &'m Module,
     pub(crate) data: &'m InstData,
-    pub(crate) handle: Inst,
 }
 
 impl<'m> InstRef<'m> {
@@ -27,7 +26,12 @@ impl<'m> InstRef<'m> {
     /// The handle, which outlives the borrow.
     #[inline]
     pub fn handle(self) -> Inst {
-        self.handle
+        self.link().key()
+    }
+
+    #[inline]
+    pub(crate) fn link(self) -> Link<Inst> {
+        self.module.pool.owner(self.data.start)
     }
 
     /// The opcode.
@@ -45,12 +49,12 @@ impl<'m> InstRef<'m> {
     /// Its place in the module, from 0. The first call after an edit walks the whole module.
     #[inline]
     pub fn index(self) -> usize {
-        self.module.index_of(self.handle)
+        self.module.index_of(self.link())
     }
 
     #[inline]
     pub(crate) fn range(self) -> std::ops::Range<usize> {
-        self.data.start as usize..self.data.start as usize + usize::from(self.data.length)
+        self.data.range()
     }
 
     /// The words as a binary has them, the first included.
@@ -74,9 +78,7 @@ impl<'m> InstRef<'m> {
     /// The position of the first word after the result type and the result.
     #[inline]
     pub fn first_input(self) -> usize {
-        // Without operands, this is the tag of the next instruction's first word.
-        let kind = self.module.pool.tags[self.data.start as usize].kind;
-        usize::from(kind == OperandKind::IdResultType) * 2 + usize::from(kind == OperandKind::IdResult)
+        self.data.outline.results.into()
     }
 
     /// The words after the result type and the result.
@@ -113,13 +115,30 @@ impl<'m> InstRef<'m> {
     /// Every id that it uses, its result type included.
     #[inline]
     pub fn used_ids(self) -> impl Iterator<Item = IdRef<'m>> + Clone {
-        self.select(|tag| tag.kind.is_id_use()).map(Operand::id)
+        self.outlined(self.data.outline.used_ids(self.data.length), OperandKind::is_id_use).map(Operand::id)
     }
 
     /// Every id that it uses, except its result type.
     #[inline]
     pub fn input_ids(self) -> impl Iterator<Item = IdRef<'m>> + Clone {
-        self.select(|tag| tag.kind.is_id_use() && tag.kind != OperandKind::IdResultType).map(Operand::id)
+        self.outlined(self.data.outline.input_ids(self.data.length), OperandKind::is_id_use).map(Operand::id)
+    }
+
+    /// Every operand that is an enumerant or a mask.
+    #[inline]
+    pub fn enumerants(self) -> impl Iterator<Item = Operand<'m>> + Clone {
+        self.outlined(self.data.outline.enumerants(self.data.length), is_enumerant)
+    }
+
+    #[inline(always)]
+    fn outlined(
+        self,
+        mut positions: Positions,
+        is_wanted: impl Fn(OperandKind) -> bool + Clone,
+    ) -> impl Iterator<Item = Operand<'m>> + Clone {
+        let (module, start) = (self.module, self.data.start);
+        let operand = move |position| Operand { module, at: start + position };
+        std::iter::from_fn(#[inline(always)] move || positions.next(|position| is_wanted(operand(position).kind())).map(operand))
     }
 
     #[inline]
@@ -132,7 +151,7 @@ impl<'m> InstRef<'m> {
     /// The id that it defines.
     #[inline]
     pub fn result(self) -> Option<IdRef<'m>> {
-        Some(self.id_at(self.first_input().checked_sub(1)?))
+        Some(Operand { module: self.module, at: self.data.start + self.first_input().checked_sub(1)? as u32 }.id())
     }
 
     /// The id that it defines, or id 0.
@@ -144,14 +163,13 @@ impl<'m> InstRef<'m> {
     /// Its result type operand.
     #[inline]
     pub fn result_type(self) -> Option<IdRef<'m>> {
-        let first = Operand { module: self.module, at: self.data.start };
-        (first.kind() == OperandKind::IdResultType).then(|| first.id())
+        (self.first_input() == 2).then(|| Operand { module: self.module, at: self.data.start }.id())
     }
 
     /// The type of its result; no type if it has none.
     #[inline(always)]
     pub fn ty(self) -> Type<'m> {
-        Type::in_slot(self.module, self.result_type().map_or(0, |ty| ty.entry().type_slot()))
+        Type::in_slot(self.module, self.data.ty)
     }
 
     /// For an extended instruction, its set and its number there.
@@ -195,45 +213,39 @@ impl<'m> InstRef<'m> {
     /// The next instruction in the module.
     #[inline]
     pub fn next(self) -> Option<Self> {
-        self.module.get(self.data.next?)
+        self.module.follow(self.data.next)
     }
 
     /// The previous instruction in the module.
     #[inline]
     pub fn previous(self) -> Option<Self> {
-        self.module.get(self.data.previous?)
+        self.module.follow(self.data.previous)
     }
 
     /// Whether it stands outside every function.
     #[inline]
     pub fn is_global(self) -> bool {
-        self.data.parent == Parent::Module
+        self.data.parent == Parent::MODULE
     }
 
     /// The block that it is in, from the label to the terminator.
     #[inline]
     pub fn block(self) -> Option<BlockRef<'m>> {
-        match self.data.parent {
-            Parent::Block(block) => self.module.get_block(block),
-            _ => None,
-        }
+        self.module.get_block(self.data.parent.block().key())
     }
 
     /// The function that it is in, from `OpFunction` to `OpFunctionEnd`.
     #[inline]
     pub fn function(self) -> Option<FunctionRef<'m>> {
-        match self.data.parent {
-            Parent::Module => None,
-            Parent::Function(function) => self.module.get_function(function),
-            Parent::Block(block) => Some(self.module.get_block(block)?.function()),
-        }
+        let function = self.block().map_or(self.data.parent.function(), |block| block.data.function);
+        self.module.get_function(function.key())
     }
 }
 
 impl PartialEq for InstRef<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.handle == other.handle
+        std::ptr::eq(self.data, other.data)
     }
 }
 
@@ -256,14 +268,14 @@ impl fmt::Debug for InstRef<'_> {
 #[derive(Clone)]
 pub struct Insts<'m> {
     module: &'m Module,
-    next: Option<Inst>,
-    last: Option<Inst>,
+    next: Link<Inst>,
+    last: Link<Inst>,
 }
 
 impl<'m> Insts<'m> {
     /// From `first` through `last`, or through the module's end.
     #[inline]
-    pub(crate) fn new(module: &'m Module, first: Option<Inst>, last: Option<Inst>) -> Self {
+    pub(crate) fn new(module: &'m Module, first: Link<Inst>, last: Link<Inst>) -> Self {
         Self { module, next: first, last }
     }
 }
@@ -273,8 +285,8 @@ impl<'m> Iterator for Insts<'m> {
 
     #[inline]
     fn next(&mut self) -> Option<InstRef<'m>> {
-        let inst = self.module.get(self.next?)?;
-        self.next = if self.next == self.last { None } else { inst.data.next };
+        let inst = self.module.follow(self.next)?;
+        self.next = if self.next == self.last { Link::NONE } else { inst.data.next };
         Some(inst)
     }
 }

@@ -42,7 +42,7 @@ impl<'m> Operand<'m> {
     /// The instruction that it belongs to.
     #[inline]
     pub fn inst(self) -> InstRef<'m> {
-        self.module.inst(self.module.pool.owner(self.at))
+        self.module.linked(self.module.pool.owner_of_word(self.at))
     }
 
     /// The opcode of its instruction.

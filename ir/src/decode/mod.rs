@@ -1,9 +1,10 @@
 //! Gives each word of an instruction its operand kind. Reading, streaming and editing all decode through here.
 
+mod outline;
 mod template;
 
 pub use template::SPARE_TAGS;
-pub(crate) use template::Template;
+pub(crate) use {outline::{Outline, Positions, is_enumerant}, template::Template};
 
 use crate::Id;
 use crate::spec::{Category, ExtSet, InstructionInfo, Op, OperandInfo, OperandKind, Quantity};
@@ -82,6 +83,13 @@ pub enum Fault {
     Misplaced(Op),
 }
 
+impl Fault {
+    /// Why an instruction cannot define `id`.
+    pub(crate) fn bad_result(id: Id) -> Self {
+        if id.0 == 0 { Self::ZeroResult } else { Self::Redefinition(id) }
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
@@ -124,16 +132,13 @@ impl std::error::Error for Fault {}
 pub fn decode(opcode: Op, words: &[u32], tags: &mut [Tag], context: &impl Context) -> Result<(), Fault> {
     let template = Template::for_opcode(opcode);
     tags[..SPARE_TAGS].copy_from_slice(&template.tags);
-    if template.fits(words) { Ok(()) } else { decode_irregular(opcode, words, tags, context) }
+    if template.fit(words, context).is_some() { Ok(()) } else { by_grammar(opcode, words, tags, context) }
 }
 
-/// The template's tags are in place.
+/// As [`decode`], for any instruction, and with no need for spare tags.
 #[inline(never)]
-fn decode_irregular(opcode: Op, words: &[u32], tags: &mut [Tag], context: &impl Context) -> Result<(), Fault> {
+pub(crate) fn by_grammar(opcode: Op, words: &[u32], tags: &mut [Tag], context: &impl Context) -> Result<(), Fault> {
     let mut decoder = Decoder { words, tags, at: 0, context };
-    if decoder.common(opcode) {
-        return Ok(());
-    }
     let outcome = match opcode.info() {
         Some(info) => decoder.instruction(info),
         None => Err(Fault::UnknownOpcode(opcode)),
@@ -157,45 +162,6 @@ struct Decoder<'a, C> {
 }
 
 impl<C: Context> Decoder<'_, C> {
-    /// Completes the template for what is frequent but depends on context or on a string's length, if it is well formed.
-    #[inline]
-    fn common(&mut self, opcode: Op) -> bool {
-        const fn run(kind: OperandKind, role: Role) -> [Tag; SPARE_TAGS] {
-            let (mut tags, mut at) = ([Tag::OPAQUE; SPARE_TAGS], 0);
-            while at < SPARE_TAGS {
-                tags[at] = Tag { kind, role, position: at as u16 };
-                at += 1;
-            }
-            tags
-        }
-        let text_at = usize::from(Template::for_opcode(opcode).text_at);
-        let (kind, at) = match (opcode, self.words) {
-            (Op::Constant, &[ty, _, _]) if self.context.number_width(Id(ty)).is_some_and(|width| width <= 32) => {
-                (OperandKind::LiteralContextDependentNumber, 2)
-            }
-            (Op::ExtInst, [_, _, import, number, operands @ ..]) if self.words.len() <= SPARE_TAGS => {
-                let info = self.context.ext_set(Id(*import)).and_then(|set| set.instruction(*number));
-                if !info.is_some_and(|info| info.shape.is_all_ids(operands.len())) {
-                    return false;
-                }
-                self.tags[4..SPARE_TAGS].copy_from_slice(&const { run(OperandKind::IdRef, Role::First) }[4..]);
-                (OperandKind::LiteralExtInstInteger, 3)
-            }
-            (_, [.., last]) if text_at < self.words.len().min(SPARE_TAGS) && ends_text(last) => {
-                // Every word is looked at, since a loop that may stop early costs more than it saves.
-                if self.words[text_at..].iter().map(|word| usize::from(ends_text(word))).sum::<usize>() != 1 {
-                    return false;
-                }
-                self.at = text_at;
-                self.fill(OperandKind::LiteralString, Role::Continuation, self.words.len() - text_at);
-                (OperandKind::LiteralString, text_at)
-            }
-            _ => return false,
-        };
-        self.tags[at] = Tag { kind, role: Role::First, position: at as u16 };
-        true
-    }
-
     #[inline]
     fn instruction(&mut self, info: &InstructionInfo) -> Result<(), Fault> {
         // Leading ids need no walk over the grammar.

@@ -42,7 +42,7 @@ impl Copier {
     pub fn reserve_block(&mut self, module: &mut Module, block: Block) {
         let (mut next, last) = (Some(module.block(block).label().handle()), module.block(block).last().handle());
         while let Some(inst) = next.map(|inst| module.inst(inst)) {
-            next = inst.data.next.filter(|_| inst.handle() != last);
+            next = inst.next().map(InstRef::handle).filter(|_| inst.handle() != last);
             if let Some(result) = inst.result().map(Id::from) {
                 self.reserve(module, result);
             }

@@ -1,8 +1,8 @@
 //! Renumbering ids.
 
-use crate::module::{FunctionData, Parent};
+use crate::module::{FunctionData, Link};
 use crate::spec::Category;
-use crate::{Fault, Header, Id, IdMap, Loader, Module};
+use crate::{Fault, Function, Header, Id, IdMap, Loader, Module};
 use slotmap::SecondaryMap;
 
 impl Module {
@@ -56,16 +56,13 @@ impl Module {
     fn take_function_handles(&mut self, old: &Module) {
         let (mut functions, mut twins) = (old.functions.clone(), SecondaryMap::new());
         for (new, old) in self.functions().zip(old.functions()) {
-            functions[old.handle] = FunctionData { revision: old.revision().wrapping_add(1), ..new.data.clone() };
-            twins.insert(new.handle, old.handle);
+            let (this, revision) = (old.data.this, old.revision().wrapping_add(1));
+            functions[this] = FunctionData { this, revision, ..*new.data };
+            twins.insert(new.handle(), this);
         }
         self.functions = functions;
-        let twin = |function| twins.get(function).copied().unwrap_or(function);
-        self.blocks.values_mut().for_each(|block| block.function = twin(block.function));
-        for inst in self.insts.values_mut() {
-            if let Parent::Function(function) = &mut inst.parent {
-                *function = twin(*function);
-            }
-        }
+        let twin = |function: Link<Function>| twins.get(function.key()).copied();
+        self.blocks.values_mut().for_each(|block| block.function = twin(block.function).unwrap_or(block.function));
+        self.insts.values_mut().for_each(|inst| inst.parent = twin(inst.parent.function()).map_or(inst.parent, Into::into));
     }
 }

@@ -1,5 +1,6 @@
 //! A cursor that edits while it walks.
 
+use crate::module::Link;
 use crate::spec::Op;
 use crate::{At, Block, Fault, Function, Id, Inst, InstRef, Module};
 
@@ -26,27 +27,27 @@ use crate::{At, Block, Fault, Function, Id, Inst, InstRef, Module};
 /// ```
 pub struct Cursor<'m> {
     module: &'m mut Module,
-    current: Option<Inst>,
-    next: Option<Inst>,
-    last: Option<Inst>,
+    current: Link<Inst>,
+    next: Link<Inst>,
+    last: Link<Inst>,
 }
 
 impl Module {
     /// A cursor before the first instruction.
     pub fn cursor(&mut self) -> Cursor<'_> {
-        Cursor { current: None, next: self.first, last: self.last, module: self }
+        Cursor { current: Link::NONE, next: self.first, last: self.last, module: self }
     }
 
     /// A cursor over one function.
     pub fn function_cursor(&mut self, function: Function) -> Cursor<'_> {
         let data = &self.functions[function];
-        Cursor { current: None, next: Some(data.first), last: Some(data.last), module: self }
+        Cursor { current: Link::NONE, next: data.first, last: data.last, module: self }
     }
 
     /// A cursor over one block.
     pub fn block_cursor(&mut self, block: Block) -> Cursor<'_> {
         let data = &self.blocks[block];
-        Cursor { current: None, next: Some(data.label), last: Some(data.last), module: self }
+        Cursor { current: Link::NONE, next: data.label, last: data.last, module: self }
     }
 }
 
@@ -54,16 +55,16 @@ impl Cursor<'_> {
     /// Goes to the next instruction.
     #[inline]
     pub fn advance(&mut self) -> Option<InstRef<'_>> {
-        self.current = self.next.take();
-        let inst = self.module.get(self.current?)?;
-        self.next = inst.data.next.filter(|_| self.current != self.last);
+        self.current = std::mem::take(&mut self.next);
+        let inst = self.module.follow(self.current)?;
+        self.next = if self.current == self.last { Link::NONE } else { inst.data.next };
         Some(inst)
     }
 
     /// The current instruction, unless it was removed or the walk is not under way.
     #[inline]
     pub fn current(&self) -> Option<InstRef<'_>> {
-        self.module.get(self.current?)
+        self.module.follow(self.current)
     }
 
     /// The module, for any other edit. Removing the instruction after the current one ends the walk.
@@ -124,7 +125,7 @@ impl Cursor<'_> {
         };
         let (inst, behind) = (inst.handle(), end.map_or(self.next, |end| end.data.next));
         self.module.remove(inst);
-        self.next = behind.filter(|_| self.last.is_some_and(|last| self.module.get(last).is_some()));
+        self.next = self.module.follow(self.last).map_or(Link::NONE, |_| behind);
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use super::order::Spot;
 use crate::decode::Template;
-use crate::module::{InstData, Parent, define, is_indexed, is_structural};
+use crate::module::{Index, InstData, Link, Parent, is_structural};
 use crate::spec::{MAX_INSTRUCTION_WORDS, Op, OperandKind, Section};
 use crate::{At, Fault, Id, Inst, InstRef, Module, Operand, view};
 
@@ -44,97 +44,55 @@ impl Module {
             return Err(Fault::Misplaced(opcode));
         }
         let spot = match at {
-            At::End(block) => (Some(self.blocks[block].last), Parent::Block(block)),
+            At::End(block) => self.end_of(block),
             _ => self.resolve(at, opcode)?,
         };
-        self.create(spot, opcode, results, inputs)
+        self.create(spot, opcode, results, inputs).map(Link::key)
     }
 
-    pub(super) fn create(&mut self, spot: Spot, opcode: Op, results: &[u32], inputs: &[u32]) -> Result<Inst, Fault> {
-        let (Some(previous), parent @ Parent::Block(block)) = spot else {
-            return self.create_any(spot, opcode, results, inputs);
-        };
-        let Some(template) = self.template_for(opcode, results, inputs) else {
-            return self.create_any(spot, opcode, results, inputs);
-        };
-        // Nearly all that builders and passes make: nothing can fail, and no index is concerned.
-        let start = self.pool.push_linked(opcode, results, inputs, template, &mut self.ids);
-        let (length, next) = ((results.len() + inputs.len()) as u16, self.insts[previous].next);
-        let inst =
-            self.insts.insert(InstData { start: start as u32, length, opcode, previous: Some(previous), next, parent });
-        self.pool.set_owner(start, inst);
-        self.insts[previous].next = Some(inst);
-        *next.map_or(&mut self.last, |next| &mut self.insts[next].previous) = Some(inst);
-        let last = &mut self.blocks[block].last;
-        *last = if *last == previous { inst } else { *last };
-        self.touch(opcode, parent);
-        define(&mut self.ids, inst, opcode, results).map(|()| inst)
-    }
-
-    /// The template of an instruction that is well formed, feeds no index, and has a fresh result or none.
-    #[inline(always)]
-    fn template_for(&self, opcode: Op, results: &[u32], inputs: &[u32]) -> Option<&'static Template> {
-        let template = Template::for_opcode(opcode);
-        let is_fresh = |&id: &u32| id != 0 && id < self.header.bound && self.ids[Id(id)].definition.is_none();
-        let fits = results.len() == usize::from(template.results) && template.fits_after(results.len(), inputs);
-        (fits && !is_indexed(opcode) && results.last().is_none_or(is_fresh)).then_some(template)
-    }
-
-    #[inline(never)]
-    fn create_any(&mut self, spot: Spot, opcode: Op, results: &[u32], inputs: &[u32]) -> Result<Inst, Fault> {
-        let (start, end) = self.encode(opcode, results, inputs, None)?;
-        let (previous, next, parent) = (None, None, Parent::Module);
-        let inst = self.insts.insert(InstData {
-            start: start as u32,
-            length: (end - start) as u16,
-            opcode,
-            previous,
-            next,
-            parent,
-        });
+    pub(super) fn create(&mut self, spot: Spot, opcode: Op, results: &[u32], inputs: &[u32]) -> Result<Link<Inst>, Fault> {
+        let data = self.encode(opcode, results, inputs, Link::NONE)?;
+        let data = self.link_uses::<true>(data);
+        let inst = self.insts.insert(data);
         self.link(inst, spot);
-        self.attach_edited(inst, opcode, start, end)?;
+        self.attach(inst, &data, spot.1);
         Ok(inst)
     }
 
     /// Puts checked words at the pool's end. The result may be defined by `replaced` alone.
-    #[inline]
-    fn encode(
-        &mut self,
-        opcode: Op,
-        results: &[u32],
-        inputs: &[u32],
-        replaced: Option<Inst>,
-    ) -> Result<(usize, usize), Fault> {
+    #[inline(always)]
+    fn encode(&mut self, opcode: Op, results: &[u32], inputs: &[u32], replaced: Link<Inst>) -> Result<InstData, Fault> {
         let count = 1 + results.len() + inputs.len();
         if count > MAX_INSTRUCTION_WORDS {
             return Err(Fault::TooLong(count));
         }
         let start = self.pool.push((count as u32) << 16 | u32::from(opcode.0), results, inputs);
         let end = start + count - 1;
-        let checked = self.decode(opcode, start, end).and_then(|()| {
-            let Some(at) = (start..end).take(2).find(|&at| self.pool.tags[at].kind == OperandKind::IdResult) else {
-                return Ok(());
-            };
-            let result = Id(self.pool.words[at]);
-            match self.ids[result].definition {
-                _ if result.0 == 0 => return Err(Fault::ZeroResult),
-                Some(other) if Some(other) != replaced => return Err(Fault::Redefinition(result)),
-                _ => self.header.bound = self.header.bound.max(result.0.saturating_add(1)),
+        let outline = match self.decode_by_template(opcode, start, end) {
+            Some(outline) => outline,
+            None => self.decode_by_grammar(opcode, start, end).inspect_err(|_| self.pool.words.truncate(start - 1))?,
+        };
+        let data = InstData::new(opcode, start, end, outline);
+        if let Some(result) = self.result_of(&data) {
+            let definition = self.ids[result].definition;
+            if result.0 == 0 || definition.is_some() && definition != replaced {
+                self.pool.words.truncate(start - 1);
+                return Err(Fault::bad_result(result));
             }
-            Ok(())
-        });
-        checked.inspect_err(|_| self.pool.truncate(start - 1))?;
-        Ok((start, end))
+            self.header.bound = self.header.bound.max(result.0.saturating_add(1));
+        }
+        Ok(data)
     }
 
-    #[inline]
-    fn attach_edited(&mut self, inst: Inst, opcode: Op, start: usize, end: usize) -> Result<(), Fault> {
-        self.attach(inst, opcode, start, end)?;
-        if self.insts[inst].parent == Parent::Module {
+    /// Enters an instruction whose result is known to be free into every index.
+    #[inline(always)]
+    fn attach(&mut self, inst: Link<Inst>, data: &InstData, parent: Parent) {
+        let defined = self.define(inst, data);
+        debug_assert!(defined.is_ok());
+        self.index(inst, data, Index::of(data.opcode));
+        if parent == Parent::MODULE {
             self.offer_for_interning(inst);
         }
-        Ok(())
     }
 
     /// Gives an instruction another opcode and other words. It keeps its handle and its place.
@@ -154,19 +112,24 @@ impl Module {
         let (old_opcode, parent) = (old.opcode(), old.data.parent);
         let changes_structure = (is_structural(opcode) || is_structural(old_opcode))
             && (opcode != old_opcode || opcode == Op::Label && [results, inputs].concat() != old.words());
-        if changes_structure || parent == Parent::Module && opcode.section() != old_opcode.section() {
+        if changes_structure || parent == Parent::MODULE && opcode.section() != old_opcode.section() {
             return Err(Fault::Misplaced(opcode));
         }
-        let (start, end) = self.encode(opcode, results, inputs, Some(inst))?;
+        if opcode == Op::Label {
+            return Ok(());
+        }
+        let inst = Link::from(inst);
+        let new = self.encode(opcode, results, inputs, inst)?;
         self.detach(inst);
+        let new = self.link_uses::<true>(new);
         let data = &mut self.insts[inst];
-        (data.start, data.length, data.opcode) = (start as u32, (end - start) as u16, opcode);
+        *data = InstData { previous: data.previous, next: data.next, parent, ..new };
         self.touch(old_opcode, parent);
         self.touch(opcode, parent);
         self.faults.retain(|&(faulty, _)| faulty != inst);
-        self.attach_edited(inst, opcode, start, end)?;
-        if parent == Parent::Module && (opcode.is_type() || opcode.is_constant()) {
-            self.refresh_types_over(self.inst(inst).id());
+        self.attach(inst, &new, parent);
+        if parent == Parent::MODULE && (opcode.is_type() || opcode.is_constant()) {
+            self.refresh_types_over(self.linked(inst).id());
         }
         Ok(())
     }
@@ -190,10 +153,10 @@ impl Module {
     /// Makes the use at a pool position refer to `new`.
     #[inline]
     fn redirect(&mut self, at: u32, new: Id) {
-        let old = Id(std::mem::replace(&mut self.pool.words[at as usize], new.0));
-        self.pool.unlink(at, &mut self.ids[old]);
-        self.pool.link(at, &mut self.ids[new]);
-        let data = &self.insts[self.pool.owner(at)];
+        self.unlink_use(at);
+        self.pool.words[at as usize] = new.0;
+        self.pool.link::<true>(at, &mut self.ids[new]);
+        let data = &self.insts[self.pool.owner_of_word(at)];
         // A condition, a selector or a returned value is no part of the control-flow graph.
         let is_value = at == data.start && data.opcode != Op::Branch && data.opcode.is_terminator();
         self.touch(if is_value { Op::Nop } else { data.opcode }, data.parent);
@@ -241,7 +204,8 @@ impl Module {
             return Err(Fault::Misplaced(opcode));
         }
         let (mut previous, parent) = self.resolve(at, opcode)?;
-        if previous == Some(inst) {
+        let inst = Link::from(inst);
+        if previous == inst {
             previous = self.insts[inst].previous;
         }
         self.unlink(inst);
@@ -254,15 +218,15 @@ impl Module {
     /// A label takes its block with it, and a function's first or last instruction the function.
     pub fn remove(&mut self, inst: Inst) {
         let found = self.inst(inst);
-        match (found.opcode(), found.data.parent) {
-            (Op::Label, Parent::Block(block)) => self.remove_block(block),
-            (opcode, Parent::Function(function)) if is_structural(opcode) => self.remove_function(function),
-            _ => self.erase(inst),
+        match (found.opcode(), found.block(), found.function()) {
+            (Op::Label, Some(block), _) => self.remove_block(block.handle()),
+            (opcode, None, Some(function)) if is_structural(opcode) => self.remove_function(function.handle()),
+            _ => self.erase(inst.into()),
         }
     }
 
-    pub(super) fn erase(&mut self, inst: Inst) {
-        let result = self.inst(inst).result().filter(|result| result.entry().definition == Some(inst));
+    pub(super) fn erase(&mut self, inst: Link<Inst>) {
+        let result = self.linked(inst).result().filter(|result| result.entry().definition == inst);
         if let Some(result) = result.filter(|result| result.is_annotated() || result.opcode() == Op::DecorationGroup) {
             self.remove_annotations(result.id());
         }
@@ -284,7 +248,7 @@ impl Module {
                 Op::GroupDecorate if view::GroupDecorate(inst).decoration_group().id() != id => 1,
                 Op::GroupMemberDecorate if view::GroupMemberDecorate(inst).decoration_group().id() != id => 2,
                 _ => {
-                    self.erase(handle);
+                    self.erase(handle.into());
                     continue;
                 }
             };
@@ -299,7 +263,7 @@ impl Module {
         let kept = targets.chunks_exact(stride).filter(|target| target[0] != id.0).flatten();
         let words: Vec<u32> = group.iter().chain(kept).copied().collect();
         if words.len() == 1 || self.replace(inst, opcode, &words).is_err() {
-            self.erase(inst);
+            self.erase(inst.into());
         }
     }
 }
@@ -308,7 +272,7 @@ impl Module {
 #[inline]
 fn is_plain_use(operand: Operand<'_>) -> bool {
     let inst = operand.inst();
-    let derived = is_indexed(inst.opcode()) && inst.opcode().section() != Section::EntryPoints;
+    let derived = Index::of(inst.opcode()) != Index::None && inst.opcode().section() != Section::EntryPoints;
     operand.kind().is_id_use()
         && operand.kind() != OperandKind::IdResultType
         && !derived

@@ -1,5 +1,6 @@
 //! Finds or adds types, constants and the other declarations that a module needs only once.
 
+use crate::module::Link;
 use crate::spec::{Capability, Extension, Op, Section};
 use crate::{At, Fault, Id, Inst, InstRef, Module, Text, view};
 
@@ -79,9 +80,9 @@ impl Module {
         id
     }
 
-    pub(super) fn offer_for_interning(&mut self, inst: Inst) {
+    pub(super) fn offer_for_interning(&mut self, inst: Link<Inst>) {
         if let Some(mut interner) = self.interned.take() {
-            interner.offer(self.inst(inst));
+            interner.offer(self.linked(inst));
             self.interned = Some(interner);
         }
     }

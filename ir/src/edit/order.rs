@@ -1,7 +1,7 @@
 //! The order of instructions: where one goes, and the links that put it there.
 
-use crate::module::Parent;
-use crate::spec::{Op, Section};
+use crate::module::{Link, Parent, last_of};
+use crate::spec::{Op, OpcodeTable, Section};
 use crate::{Block, Fault, Inst, Module};
 
 /// Where an instruction goes.
@@ -22,103 +22,119 @@ pub enum At {
 }
 
 /// The instruction to follow, if any, and the parent to have.
-pub(super) type Spot = (Option<Inst>, Parent);
+pub(super) type Spot = (Link<Inst>, Parent);
 
 impl Module {
     #[inline]
     pub(super) fn resolve(&self, at: At, opcode: Op) -> Result<Spot, Fault> {
-        let after = |inst: Inst| (Some(inst), self.insts[inst].parent);
-        let before = |inst: Inst| {
+        let after = |inst: Link<Inst>| (inst, self.insts[inst].parent);
+        let before = |inst: Link<Inst>| {
             let data = &self.insts[inst];
-            let parent = match (data.opcode, data.parent) {
-                (Op::Function | Op::GraphARM, _) => Parent::Module,
-                (Op::Label, Parent::Block(block)) => Parent::Function(self.blocks[block].function),
-                (_, parent) => parent,
+            let parent = match data.opcode {
+                Op::Function | Op::GraphARM => Parent::MODULE,
+                Op::Label => self.blocks.get(data.parent.block()).map_or(data.parent, |block| block.function.into()),
+                _ => data.parent,
             };
             (data.previous, parent)
         };
         Ok(match at {
-            At::Before(inst) => before(inst),
+            At::Before(inst) => before(inst.into()),
             At::After(inst) if matches!(self.insts[inst].opcode, Op::FunctionEnd | Op::GraphEndARM) => {
-                (Some(inst), Parent::Module)
+                (inst.into(), Parent::MODULE)
             }
-            At::After(inst) => after(inst),
+            At::After(inst) => after(inst.into()),
             At::Start(block) => after(self.blocks[block].label),
-            At::End(block) => after(self.blocks[block].last),
+            At::End(block) => self.end_of(block),
             At::BeforeExit(block) => {
                 let block = self.block(block);
-                block.merge().or(block.terminator()).map_or_else(|| after(block.data.last), |exit| before(exit.handle))
+                block.merge().or(block.terminator()).map_or_else(|| after(block.data.last), |exit| before(exit.link()))
             }
             At::Global if opcode.is_terminator() || opcode.is_merge() || opcode == Op::Phi => {
                 return Err(Fault::Misplaced(opcode));
             }
-            At::Global => match self.section_ends.get(..=opcode.section() as usize) {
-                Some(ends) => (ends.iter().rev().find_map(|&end| end), Parent::Module),
-                None => (self.last, Parent::Module),
-            },
+            At::Global => (self.section_ends.get(..=opcode.section() as usize).map_or(self.last, last_of), Parent::MODULE),
         })
     }
 
-    /// Puts an unlinked instruction into the order.
     #[inline]
-    pub(super) fn link(&mut self, inst: Inst, (previous, parent): Spot) {
-        let next = previous.map_or(&mut self.first, |previous| &mut self.insts[previous].next).replace(inst);
-        *next.map_or(&mut self.last, |next| &mut self.insts[next].previous) = Some(inst);
+    pub(super) fn end_of(&self, block: Block) -> Spot {
+        (self.blocks[block].last, Link::from(block).into())
+    }
+
+    /// The link to what follows an instruction, or for none to the first.
+    #[inline(always)]
+    pub(super) fn link_after(&mut self, inst: Link<Inst>) -> &mut Link<Inst> {
+        self.insts.get_mut(inst).map_or(&mut self.first, |data| &mut data.next)
+    }
+
+    /// The link to what precedes an instruction, or for none to the last.
+    #[inline(always)]
+    pub(super) fn link_before(&mut self, inst: Link<Inst>) -> &mut Link<Inst> {
+        self.insts.get_mut(inst).map_or(&mut self.last, |data| &mut data.previous)
+    }
+
+    /// Puts an unlinked instruction into the order.
+    #[inline(always)]
+    pub(super) fn link(&mut self, inst: Link<Inst>, (previous, parent): Spot) {
+        let next = std::mem::replace(self.link_after(previous), inst);
+        *self.link_before(next) = inst;
         let data = &mut self.insts[inst];
         (data.previous, data.next, data.parent) = (previous, next, parent);
         let opcode = data.opcode;
-        match parent {
-            Parent::Block(block) if Some(self.blocks[block].last) == previous => self.blocks[block].last = inst,
-            Parent::Module => self.extend_section(inst, opcode.section(), previous),
+        match self.blocks.get_mut(parent.block()) {
+            Some(block) if block.last == previous => block.last = inst,
+            None if parent == Parent::MODULE => self.extend_section(inst, opcode.section(), previous),
             _ => {}
         }
         self.touch(opcode, parent);
     }
 
-    fn extend_section(&mut self, inst: Inst, section: Section, previous: Option<Inst>) {
+    fn extend_section(&mut self, inst: Link<Inst>, section: Section, previous: Link<Inst>) {
         if let Some(ends) = self.section_ends.get_mut(..=section as usize)
-            && ends.iter().rev().find_map(|&end| end) == previous
+            && last_of(ends) == previous
         {
-            ends[section as usize] = Some(inst);
+            ends[section as usize] = inst;
         }
     }
 
     /// Takes an instruction out of the order.
     #[inline]
-    pub(super) fn unlink(&mut self, inst: Inst) {
+    pub(super) fn unlink(&mut self, inst: Link<Inst>) {
         let data = &self.insts[inst];
         let (previous, next, parent, opcode) = (data.previous, data.next, data.parent, data.opcode);
-        *previous.map_or(&mut self.first, |previous| &mut self.insts[previous].next) = next;
-        *next.map_or(&mut self.last, |next| &mut self.insts[next].previous) = previous;
-        match (parent, previous) {
-            (Parent::Block(block), Some(previous)) if self.blocks[block].last == inst => {
-                self.blocks[block].last = previous
-            }
-            (Parent::Function(function), Some(previous)) if self.functions[function].last == inst => {
-                self.functions[function].last = previous;
-            }
-            (Parent::Module, _) => {
-                if let Some(section) = self.section_ends.iter().position(|&end| end == Some(inst)) {
-                    self.section_ends[section] = previous.filter(|_| !self.section_ends.contains(&previous));
+        *self.link_after(previous) = next;
+        *self.link_before(next) = previous;
+        let in_block = self.blocks.get_mut(parent.block()).map(|block| &mut block.last);
+        match in_block.or_else(|| Some(&mut self.functions.get_mut(parent.function())?.last)) {
+            Some(last) if *last == inst && previous.is_some() => *last = previous,
+            Some(_) => {}
+            None => {
+                if let Some(section) = self.section_ends.iter().position(|&end| end == inst) {
+                    self.section_ends[section] = if self.section_ends.contains(&previous) { Link::NONE } else { previous };
                 }
             }
-            _ => {}
         }
         self.touch(opcode, parent);
     }
 
-    /// Notes that an instruction changed, which outdates positions, and control flow if it has a part in that.
+    /// Notes that an instruction changed, which outdates places, and control flow if it has a part in that.
     #[inline(always)]
     pub(super) fn touch(&mut self, opcode: Op, parent: Parent) {
-        self.edited = true;
-        if self.indices.get().is_some() {
-            self.indices.take();
+        const fn shapes_flow(opcode: Op) -> bool {
+            opcode.is_terminator() || opcode.is_merge() || matches!(opcode, Op::Label)
         }
-        if let Parent::Block(block) = parent
-            && (opcode.is_terminator() || opcode.is_merge() || opcode == Op::Label)
-        {
-            let revision = &mut self.functions[self.blocks[block].function].revision;
+        static SHAPES_FLOW: OpcodeTable<bool> = crate::opcode_table!(shapes_flow);
+        if self.places.as_ref().is_none_or(|places| places.get().is_some()) {
+            self.forget_places();
+        }
+        if *SHAPES_FLOW.get(opcode) && let Some(block) = self.blocks.get(parent.block()) {
+            let revision = &mut self.functions[block.function].revision;
             *revision = revision.wrapping_add(1);
         }
+    }
+
+    #[cold]
+    fn forget_places(&mut self) {
+        self.places = Some(Box::default());
     }
 }

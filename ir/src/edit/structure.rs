@@ -1,9 +1,8 @@
 //! Adding, moving and removing whole blocks and functions.
 
-use super::order::Spot;
-use crate::module::{BlockData, FunctionData, Parent};
+use crate::module::{BlockData, FunctionData, Link};
 use crate::spec::{FunctionControl, Op, Section};
-use crate::{At, Block, Fault, Function, Id, Inst, InstRef, Module};
+use crate::{Block, Fault, Function, Id, Inst, InstRef, Module};
 
 impl Module {
     /// Adds a function with no parameters and no blocks, before `before` or else after all others.
@@ -22,35 +21,34 @@ impl Module {
             previous = self.section(Section::Functions).find(is_graph).map_or(previous, |graph| graph.data.previous);
         }
         let returns = self.id(function_type).as_type().return_type().id();
-        let data = FunctionData { first: Inst::default(), last: Inst::default(), numbered: 0, revision: 0 };
-        let function = self.functions.insert(data);
-        let parent = Parent::Function(function);
+        let function = self.functions.insert_with(|function| FunctionData::new(function, Link::NONE));
+        let parent = function.into();
         let first = self.create((previous, parent), Op::Function, &[returns.0, id.0], &[control.0, function_type.0]);
-        let first = first.inspect_err(|_| _ = self.functions.remove(function))?;
-        let last = self.create((Some(first), parent), Op::FunctionEnd, &[], &[])?;
+        let first = first.inspect_err(|_| self.functions.remove(function))?;
+        let last = self.create((first, parent), Op::FunctionEnd, &[], &[])?;
         let data = &mut self.functions[function];
         (data.first, data.last) = (first, last);
-        Ok(function)
+        Ok(function.key())
     }
 
     /// Adds an empty block labelled `id`, just after `after` or else at the function's end.
     pub fn add_block(&mut self, function: Function, id: Id, after: Option<Block>) -> Result<Block, Fault> {
         let previous = self.block_spot(function, after)?;
-        let number = self.functions[function].numbered;
-        let block =
-            self.blocks.insert(BlockData { id, label: Inst::default(), last: Inst::default(), function, number });
-        let label = self.create((previous, Parent::Block(block)), Op::Label, &[id.0], &[]);
-        let label = label.inspect_err(|_| _ = self.blocks.remove(block))?;
+        let (function, number) = (function.into(), self.functions[function].numbered);
+        let block = self.blocks.insert_with(|this| BlockData { this, id, label: Link::NONE, last: Link::NONE, function, number });
+        let label = self.create((previous, block.into()), Op::Label, &[id.0], &[]);
+        let label = label.inspect_err(|_| self.blocks.remove(block))?;
         let data = &mut self.blocks[block];
         (data.label, data.last) = (label, label);
+        self.ids[id].note_block(label, block);
         self.functions[function].numbered += 1;
-        Ok(block)
+        Ok(block.key())
     }
 
-    fn block_spot(&self, function: Function, after: Option<Block>) -> Result<Option<Inst>, Fault> {
+    fn block_spot(&self, function: Function, after: Option<Block>) -> Result<Link<Inst>, Fault> {
         let end = self.function(function).last();
         match after.map(|after| self.block(after)) {
-            Some(after) if after.is_in(function) => Ok(Some(after.data.last)),
+            Some(after) if after.is_in(function) => Ok(after.data.last),
             None if end.opcode() == Op::FunctionEnd => Ok(end.data.previous),
             _ => Err(Fault::Misplaced(Op::Label)),
         }
@@ -59,22 +57,24 @@ impl Module {
     /// Moves a block within its function, to just after `after` or else to the end, in O(1).
     pub fn move_block(&mut self, block: Block, after: Option<Block>) -> Result<(), Fault> {
         let BlockData { label, last, function, .. } = self.blocks[block];
-        let Some(previous) = self.block_spot(function, after)?.filter(|&previous| previous != last) else {
+        let previous = self.block_spot(function.key(), after)?;
+        if previous == last {
             return Ok(());
-        };
-        let (Some(before), Some(behind)) = (self.insts[label].previous, self.insts[last].next) else {
+        }
+        let (before, behind) = (self.insts[label].previous, self.insts[last].next);
+        if !behind.is_some() {
             return Err(Fault::Misplaced(Op::Label));
-        };
-        self.join(before, Some(behind));
+        }
+        self.join(before, behind);
         self.join(last, self.insts[previous].next);
-        self.join(previous, Some(label));
-        self.touch(Op::Label, Parent::Block(block));
+        self.join(previous, label);
+        self.touch(Op::Label, Link::from(block).into());
         Ok(())
     }
 
-    fn join(&mut self, previous: Inst, next: Option<Inst>) {
-        self.insts[previous].next = next;
-        *next.map_or(&mut self.last, |next| &mut self.insts[next].previous) = Some(previous);
+    fn join(&mut self, previous: Link<Inst>, next: Link<Inst>) {
+        *self.link_after(previous) = next;
+        *self.link_before(next) = previous;
     }
 
     /// Moves `first` and everything after it in its block to the end of `target`. Phis are not updated.
@@ -82,12 +82,12 @@ impl Module {
         let inst = self.inst(first);
         let source = inst.block().filter(|source| source.handle() != target && inst.opcode() != Op::Label);
         let last = source.ok_or(Fault::Misplaced(inst.opcode()))?.data.last;
-        let mut next = Some(first);
-        while let Some(inst) = next {
-            next = self.insts[inst].next.filter(|_| inst != last);
+        let mut inst = Link::from(first);
+        while inst.is_some() {
+            let next = if inst == last { Link::NONE } else { self.insts[inst].next };
             self.unlink(inst);
-            let spot: Spot = self.resolve(At::End(target), Op::Nop)?;
-            self.link(inst, spot);
+            self.link(inst, self.end_of(target));
+            inst = next;
         }
         Ok(())
     }
@@ -98,7 +98,7 @@ impl Module {
             self.erase(self.blocks[block].last);
         }
         self.erase(self.blocks[block].label);
-        self.blocks.remove(block);
+        self.blocks.remove(block.into());
     }
 
     /// Removes a function with everything in it. Calls to it stay as they are.
@@ -106,16 +106,16 @@ impl Module {
         let first = self.functions[function].first;
         while self.functions[function].last != first {
             let last = self.functions[function].last;
-            match self.insts[last].parent {
-                Parent::Block(block) => {
-                    let before = self.insts[self.blocks[block].label].previous;
-                    self.remove_block(block);
-                    self.functions[function].last = before.unwrap_or(first);
+            match self.linked(last).block() {
+                Some(block) => {
+                    let before = block.label().data.previous;
+                    self.remove_block(block.handle());
+                    self.functions[function].last = before;
                 }
-                _ => self.erase(last),
+                None => self.erase(last),
             }
         }
         self.erase(first);
-        self.functions.remove(function);
+        self.functions.remove(function.into());
     }
 }

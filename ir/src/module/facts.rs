@@ -1,5 +1,6 @@
 //! What a module declares about itself: capabilities, extensions, its memory model and its entry points.
 
+use super::Link;
 use crate::spec::{AddressingModel, Capability, Enumerant, Extension, MemoryModel, Op, Section};
 use crate::{EntryPoint, Inst, InstRef, Module, view};
 
@@ -32,7 +33,7 @@ pub(crate) struct Facts {
     extensions: Bits<{ Extension::ALL.len().div_ceil(64) }>,
     addressing_model: AddressingModel,
     memory_model: MemoryModel,
-    entry_points: Vec<Inst>,
+    entry_points: Vec<Link<Inst>>,
 }
 
 impl Facts {
@@ -76,11 +77,11 @@ impl Module {
 
     /// The entry points, in the order in which they were declared.
     pub fn entry_points(&self) -> impl Iterator<Item = EntryPoint<'_>> + Clone {
-        self.facts.entry_points.iter().filter_map(|&inst| self.get(inst)).map(EntryPoint)
+        self.facts.entry_points.iter().filter_map(|&inst| self.follow(inst)).map(EntryPoint)
     }
 
-    pub(crate) fn note_fact(&mut self, handle: Inst) {
-        let inst = self.inst(handle);
+    pub(crate) fn note_fact(&mut self, handle: Link<Inst>) {
+        let inst = self.linked(handle);
         match inst.opcode() {
             // The conditional forms put their condition first.
             Op::Capability | Op::ConditionalCapabilityINTEL => {
@@ -101,7 +102,7 @@ impl Module {
             }
             // An entry point that an edit rewrites keeps its place in the list.
             Op::EntryPoint | Op::ConditionalEntryPointINTEL
-                if !self.edited || !self.facts.entry_points.contains(&handle) =>
+                if !self.is_edited() || !self.facts.entry_points.contains(&handle) =>
             {
                 self.facts.entry_points.push(handle);
             }
@@ -110,14 +111,14 @@ impl Module {
     }
 
     /// Capabilities imply each other, so they are worked out again from the declarations that remain.
-    pub(crate) fn forget_fact(&mut self, gone: Inst) {
+    pub(crate) fn forget_fact(&mut self, gone: Link<Inst>) {
         let section = self.insts[gone].opcode.section();
         match section {
             Section::Capabilities => *self.facts.capabilities = Default::default(),
             Section::Extensions => self.facts.extensions = Default::default(),
             _ => return,
         }
-        let remaining: Vec<Inst> = self.section(section).map(InstRef::handle).filter(|&inst| inst != gone).collect();
+        let remaining: Vec<_> = self.section(section).map(InstRef::link).filter(|&inst| inst != gone).collect();
         remaining.into_iter().for_each(|inst| self.note_fact(inst));
     }
 }

@@ -1,10 +1,38 @@
 //! Keeps definitions, def-use chains and the indexes in step with the instructions.
 
-use crate::decode::{self, Context, Tag};
+use super::{InstData, Link};
+use crate::decode::{self, Context, Outline, SPARE_TAGS, Tag, Template};
 use crate::id::{IdEntry, Sort};
-use crate::spec::{ExtSet, Op, OpcodeTable, OperandKind, Section};
+use crate::spec::{ExtSet, Op, OpcodeTable, Section};
 use crate::types::Types;
 use crate::{Class, Fault, Id, IdMap, Inst, Module, Text};
+
+/// The index that holds something derived from an instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Index {
+    None,
+    Annotations,
+    Types,
+    Imports,
+    Facts,
+}
+
+impl Index {
+    #[inline]
+    pub const fn of(opcode: Op) -> Self {
+        const fn find(opcode: Op) -> Index {
+            match opcode.section() {
+                Section::Globals if opcode.is_type() || matches!(opcode, Op::TypeForwardPointer) => Index::Types,
+                Section::Globals | Section::Sources | Section::Processes | Section::Functions => Index::None,
+                Section::Names | Section::Annotations | Section::ExecutionModes => Index::Annotations,
+                Section::Imports => Index::Imports,
+                _ => Index::Facts,
+            }
+        }
+        static INDEXES: OpcodeTable<Index> = crate::opcode_table!(find);
+        *INDEXES.get(opcode)
+    }
+}
 
 struct Definitions<'m> {
     ids: &'m IdMap<IdEntry>,
@@ -12,138 +40,143 @@ struct Definitions<'m> {
 }
 
 impl Definitions<'_> {
-    fn width(&self, id: Id, is_type: bool, components: Class) -> Option<u32> {
-        let entry = &self.ids[id];
-        let ty = &self.types.slots[entry.slot as usize];
-        (entry.is_type() == is_type && ty.class.matches(Class::SCALAR, components)).then_some(ty.width)
+    #[inline]
+    fn width(&self, slot: u32, components: Class) -> Option<u32> {
+        let ty = &self.types.slots[slot as usize];
+        ty.class.matches(Class::SCALAR, components).then_some(ty.width)
     }
 }
 
 impl Context for Definitions<'_> {
+    #[inline]
     fn number_width(&self, ty: Id) -> Option<u32> {
-        self.width(ty, true, Class::NUMBER)
+        self.width(self.ids[ty].type_slot(), Class::NUMBER)
     }
 
     fn integer_width_of(&self, value: Id) -> Option<u32> {
-        self.width(value, false, Class::INT)
+        self.width(self.ids[value].value_slot(), Class::INT)
     }
 
+    #[inline]
     fn ext_set(&self, import: Id) -> Option<ExtSet> {
         self.ids[import].set()
     }
 }
 
 impl Module {
-    /// Tags the operand words in `start..end` of the pool.
+    /// Tags the operand words in `start..end` of the pool, if the opcode's template fits them.
     #[inline(always)]
-    pub(crate) fn decode(&mut self, opcode: Op, start: usize, end: usize) -> Result<(), Fault> {
-        let context = Definitions { ids: &self.ids, types: &self.types };
-        let decoded = decode::decode(opcode, &self.pool.words[start..end], &mut self.pool.tags[start..], &context);
-        self.pool.tags[end] = Tag::OPAQUE;
-        decoded
+    pub(crate) fn decode_by_template(&mut self, opcode: Op, start: usize, end: usize) -> Option<Outline> {
+        let (template, words) = (Template::for_opcode(opcode), &self.pool.words[start..end]);
+        let outline = template.fit(words, &Definitions { ids: &self.ids, types: &self.types })?;
+        let tags = &mut self.pool.tags[start..start + SPARE_TAGS + 1];
+        tags[..SPARE_TAGS].copy_from_slice(&template.tags);
+        tags[words.len()] = Tag::OPAQUE;
+        Some(outline)
     }
 
-    /// Enters an instruction that an edit made into every index and into def-use chains.
+    /// Tags any operand words.
+    pub(crate) fn decode_by_grammar(&mut self, opcode: Op, start: usize, end: usize) -> Result<Outline, Fault> {
+        let context = Definitions { ids: &self.ids, types: &self.types };
+        self.pool.tags[end] = Tag::OPAQUE;
+        let tags = &mut self.pool.tags[start..end];
+        decode::by_grammar(opcode, &self.pool.words[start..end], tags, &context).map(|()| Outline::of(tags))
+    }
+
+    /// Enters a decoded instruction's uses into their chains, and finds its type.
     #[inline(always)]
-    pub(crate) fn attach(&mut self, inst: Inst, opcode: Op, start: usize, end: usize) -> Result<(), Fault> {
-        self.pool.set_owner(start, inst);
-        for at in start..end {
-            if self.pool.tags[at].kind.is_id_use() {
-                let entry = &mut self.ids[Id(self.pool.words[at])];
-                self.pool.link(at as u32, entry);
-            }
+    pub(crate) fn link_uses<const EDITED: bool>(&mut self, mut data: InstData) -> InstData {
+        if data.outline.results == 2 {
+            let entry = &mut self.ids[Id(self.pool.words[data.start as usize])];
+            data.ty = entry.type_slot();
+            self.pool.link::<EDITED>(data.start, entry);
         }
-        self.define(inst, opcode, start)?;
-        if is_indexed(opcode) {
-            self.index(inst, opcode, opcode.section(), start..end);
+        let mut inputs = data.outline.input_ids(data.length);
+        while let Some(position) = inputs.next(|position| self.pool.is_id_use(data.start + position)) {
+            let at = data.start + position;
+            let entry = &mut self.ids[Id(self.pool.words[at as usize])];
+            self.pool.link::<EDITED>(at, entry);
+        }
+        data
+    }
+
+    /// Makes an instruction the owner of its words, and the definition of its result if it has one.
+    ///
+    /// # Errors
+    /// The result, if that is 0 or has a definition already.
+    #[inline(always)]
+    pub(crate) fn define(&mut self, inst: Link<Inst>, data: &InstData) -> Result<(), Id> {
+        self.pool.set_owner(data.start, inst);
+        let Some(id) = self.result_of(data) else { return Ok(()) };
+        let entry = &mut self.ids[id];
+        if id.0 == 0 || entry.definition.is_some() {
+            return Err(id);
+        }
+        (entry.definition, entry.opcode) = (inst, data.opcode);
+        // A type keeps the slot that a forward declaration or an earlier form of it had.
+        if !(entry.is_type() && data.opcode.is_type()) {
+            (entry.slot, entry.sort) = (data.ty, Sort::Value);
         }
         Ok(())
     }
 
-    /// Notes the result of a decoded instruction, if it has one. An id stays with its first definition.
     #[inline(always)]
-    pub(super) fn define(&mut self, inst: Inst, opcode: Op, start: usize) -> Result<(), Fault> {
-        let results = match (self.pool.tags[start].kind, self.pool.tags[start + 1].kind) {
-            (OperandKind::IdResultType, OperandKind::IdResult) => 2,
-            (OperandKind::IdResult, _) => 1,
-            _ => return Ok(()),
-        };
-        define(&mut self.ids, inst, opcode, &self.pool.words[start..start + results])
+    pub(crate) fn result_of(&self, data: &InstData) -> Option<Id> {
+        let results = usize::from(data.outline.results);
+        (results != 0).then(|| Id(self.pool.words[data.start as usize + results - 1]))
     }
 
-    #[inline]
-    pub(super) fn index(&mut self, inst: Inst, opcode: Op, section: Section, words: std::ops::Range<usize>) {
-        match section {
-            Section::Names | Section::Annotations | Section::ExecutionModes => self.annotate(inst, opcode, words),
-            Section::Imports => {
-                let words = self.inst(inst).words();
-                if let Some((&id, name)) = words.split_first() {
+    #[inline(always)]
+    pub(crate) fn index(&mut self, inst: Link<Inst>, data: &InstData, index: Index) {
+        if index == Index::Annotations {
+            self.annotate(inst, data.opcode, data.range());
+        } else if index != Index::None {
+            self.declare(inst, index);
+        }
+    }
+
+    #[inline(never)]
+    fn declare(&mut self, inst: Link<Inst>, index: Index) {
+        match index {
+            Index::Types => self.declare_type(inst),
+            Index::Imports => {
+                if let Some((&id, name)) = self.linked(inst).words().split_first() {
                     let set = ExtSet::from_import(&Text::new(name).bytes());
                     self.ids[Id(id)].sort = Sort::Import(set);
                 }
             }
-            Section::Globals => self.declare_type(inst),
             _ => self.note_fact(inst),
         }
     }
 
+    /// Takes the use at a pool position out of its id's chain.
+    #[inline]
+    pub(crate) fn unlink_use(&mut self, at: u32) {
+        if !self.pool.is_linked_backward() {
+            self.pool.link_backward(self.insts.values());
+        }
+        let entry = &mut self.ids[Id(self.pool.words[at as usize])];
+        self.pool.unlink(at, entry);
+    }
+
     /// Takes an instruction out of every index. Uses of its result stay, and await a new definition.
     #[inline]
-    pub(crate) fn detach(&mut self, inst: Inst) {
-        let data = &self.insts[inst];
-        let (opcode, start, length) = (data.opcode, data.start, u32::from(data.length));
-        if is_indexed(opcode) {
-            match opcode.section() {
-                Section::Names | Section::Annotations | Section::ExecutionModes => self.unannotate(inst),
-                Section::Imports | Section::Globals => {}
-                _ => self.forget_fact(inst),
-            }
+    pub(crate) fn detach(&mut self, inst: Link<Inst>) {
+        let data = self.insts[inst];
+        match Index::of(data.opcode) {
+            Index::Annotations => self.unannotate(inst),
+            Index::Facts => self.forget_fact(inst),
+            _ => {}
         }
-        for at in start..start + length {
-            let (kind, id) = (self.pool.tags[at as usize].kind, Id(self.pool.words[at as usize]));
-            if kind.is_id_use() {
-                self.pool.unlink(at, &mut self.ids[id]);
-            } else if kind == OperandKind::IdResult && self.ids[id].definition == Some(inst) {
-                let entry = &mut self.ids[id];
-                (entry.definition, entry.opcode) = (None, Op::Nop);
-                if !entry.is_type() {
-                    (entry.slot, entry.sort) = (0, Sort::Other);
-                }
+        let mut uses = data.outline.used_ids(data.length);
+        while let Some(position) = uses.next(|position| self.pool.is_id_use(data.start + position)) {
+            self.unlink_use(data.start + position);
+        }
+        if let Some(entry) = self.result_of(&data).map(|id| &mut self.ids[id]).filter(|it| it.definition == inst) {
+            (entry.definition, entry.opcode) = (Link::NONE, Op::Nop);
+            if !entry.is_type() {
+                (entry.slot, entry.sort) = (0, Sort::Value);
             }
         }
     }
-}
-
-/// Whether an index holds something derived from instructions with this opcode.
-#[inline]
-pub(crate) const fn is_indexed(opcode: Op) -> bool {
-    const fn feeds_an_index(opcode: Op) -> bool {
-        match opcode.section() {
-            Section::Globals => opcode.is_type() || matches!(opcode, Op::TypeForwardPointer),
-            Section::Sources | Section::Processes | Section::Functions => false,
-            _ => true,
-        }
-    }
-    static INDEXED: OpcodeTable<bool> = crate::opcode_table!(feeds_an_index);
-    *INDEXED.get(opcode)
-}
-
-/// Notes the definition of the last of `results`, which may follow its type.
-#[inline(always)]
-pub(crate) fn define(ids: &mut IdMap<IdEntry>, inst: Inst, opcode: Op, results: &[u32]) -> Result<(), Fault> {
-    let (id, slot) = match *results {
-        [ty, id] => (Id(id), Some(ids[Id(ty)].type_slot())),
-        // A type keeps the slot that a forward declaration or an earlier form of it had.
-        [id] => (Id(id), (!opcode.is_type()).then_some(0)),
-        _ => return Ok(()),
-    };
-    let entry = &mut ids[id];
-    if id.0 == 0 || entry.definition.is_some() {
-        return Err(if id.0 == 0 { Fault::ZeroResult } else { Fault::Redefinition(id) });
-    }
-    (entry.definition, entry.opcode) = (Some(inst), opcode);
-    if let Some(slot) = slot {
-        (entry.slot, entry.sort) = (slot, Sort::Other);
-    }
-    Ok(())
 }

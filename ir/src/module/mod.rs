@@ -1,5 +1,6 @@
 //! The module: its arenas, and the queries on it as a whole.
 
+mod arena;
 mod facts;
 mod index;
 mod load;
@@ -7,18 +8,21 @@ mod pool;
 
 pub use load::Loader;
 pub(crate) use {
+    arena::{Arena, Link},
     facts::Facts,
-    index::{define, is_indexed},
+    index::Index,
     load::is_structural,
     pool::Pool,
 };
 
 use crate::annotations::Annotations;
+use crate::decode::Outline;
 use crate::id::IdEntry;
 use crate::spec::{Op, Section, Version};
 use crate::types::Types;
 use crate::{BlockRef, Fault, FunctionRef, Id, IdMap, IdRef, InstRef, Insts};
-use slotmap::{KeyData, SecondaryMap, SlotMap};
+use slotmap::SecondaryMap;
+use std::ops::Range;
 use std::sync::OnceLock;
 
 slotmap::new_key_type! {
@@ -55,65 +59,121 @@ pub enum ByteOrder {
     Big,
 }
 
+/// The block that an instruction is in, or else its function, or else the module.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub(crate) enum Parent {
-    Module,
-    Function(Function),
-    Block(Block),
+pub(crate) struct Parent(u32);
+
+impl Parent {
+    pub const MODULE: Self = Self(0);
+    /// No arena has a slot as high as this bit.
+    const FUNCTION: u32 = 1 << 31;
+
+    /// If the parent is no block, this links to none.
+    #[inline]
+    pub fn block(self) -> Link<Block> {
+        Link::to_slot(self.0)
+    }
+
+    /// If the parent is no function, this links to none.
+    #[inline]
+    pub fn function(self) -> Link<Function> {
+        Link::to_slot(self.0 ^ Self::FUNCTION)
+    }
 }
 
-#[derive(Clone, Debug)]
+impl From<Link<Block>> for Parent {
+    #[inline]
+    fn from(block: Link<Block>) -> Self {
+        Self(block.slot())
+    }
+}
+
+impl From<Link<Function>> for Parent {
+    #[inline]
+    fn from(function: Link<Function>) -> Self {
+        Self(function.slot() | Self::FUNCTION)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct InstData {
     /// The pool position of the first operand word.
     pub start: u32,
     pub length: u16,
     pub opcode: Op,
-    pub previous: Option<Inst>,
-    pub next: Option<Inst>,
+    pub outline: Outline,
+    /// The slot of the result type.
+    pub ty: u32,
+    pub previous: Link<Inst>,
+    pub next: Link<Inst>,
     pub parent: Parent,
+}
+
+impl InstData {
+    /// An instruction that has no type and no place yet.
+    #[inline(always)]
+    pub fn new(opcode: Op, start: usize, end: usize, outline: Outline) -> Self {
+        let (start, length) = (start as u32, (end - start) as u16);
+        Self { start, length, opcode, outline, ty: 0, previous: Link::NONE, next: Link::NONE, parent: Parent::MODULE }
+    }
+
+    /// The pool positions of the operand words.
+    #[inline]
+    pub fn range(&self) -> Range<usize> {
+        self.start as usize..self.start as usize + usize::from(self.length)
+    }
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct BlockData {
+    pub this: Link<Block>,
     pub id: Id,
-    pub label: Inst,
-    pub last: Inst,
-    pub function: Function,
+    pub label: Link<Inst>,
+    pub last: Link<Inst>,
+    pub function: Link<Function>,
     /// Distinct within the function, and small.
     pub number: u32,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct FunctionData {
-    pub first: Inst,
-    pub last: Inst,
+    pub this: Link<Function>,
+    pub first: Link<Inst>,
+    pub last: Link<Inst>,
     /// How many block numbers have been given out.
     pub numbered: u32,
     /// Changes whenever the control flow does.
     pub revision: u32,
 }
 
+impl FunctionData {
+    pub fn new(this: Link<Function>, first: Link<Inst>) -> Self {
+        Self { this, first, last: first, numbered: 0, revision: 0 }
+    }
+}
+
 /// A SPIR-V module, valid or not.
 #[derive(Clone)]
 pub struct Module {
     pub(crate) header: Header,
-    pub(crate) insts: SlotMap<Inst, InstData>,
-    pub(crate) blocks: SlotMap<Block, BlockData>,
-    pub(crate) functions: SlotMap<Function, FunctionData>,
-    pub(crate) first: Option<Inst>,
-    pub(crate) last: Option<Inst>,
+    pub(crate) insts: Arena<Inst, InstData>,
+    pub(crate) blocks: Arena<Block, BlockData>,
+    pub(crate) functions: Arena<Function, FunctionData>,
+    pub(crate) first: Link<Inst>,
+    pub(crate) last: Link<Inst>,
     /// The last instruction of each section before the functions.
-    pub(crate) section_ends: [Option<Inst>; Section::Functions as usize],
+    pub(crate) section_ends: [Link<Inst>; Section::Functions as usize],
     pub(crate) pool: Pool,
     pub(crate) ids: IdMap<IdEntry>,
     pub(crate) types: Types,
     pub(crate) annotations: Annotations,
     pub(crate) facts: Facts,
-    pub(crate) faults: Vec<(Inst, Fault)>,
+    pub(crate) faults: Vec<(Link<Inst>, Fault)>,
     pub(crate) interned: Option<Box<crate::edit::Interner>>,
-    /// Until the first edit, the arena's order is the module's.
-    pub(crate) edited: bool,
-    pub(crate) indices: OnceLock<SecondaryMap<Inst, u32>>,
+    /// Each instruction's place in the order, once it is asked for. Until the first edit, that is its slot.
+    ///
+    /// The box keeps the cell out of the module, so that the compiler may rely on a `&Module` not to change.
+    pub(crate) places: Option<Box<OnceLock<SecondaryMap<Inst, u32>>>>,
     pub(crate) spellings: IdMap<Option<Box<str>>>,
 }
 
@@ -144,7 +204,7 @@ impl Module {
 
     /// The instructions that were read but could not be decoded in full, in order.
     pub fn faults(&self) -> impl Iterator<Item = (InstRef<'_>, Fault)> {
-        self.faults.iter().filter_map(|&(inst, fault)| Some((self.get(inst)?, fault)))
+        self.faults.iter().filter_map(|&(inst, fault)| Some((self.follow(inst)?, fault)))
     }
 
     /// The number of instructions.
@@ -154,13 +214,13 @@ impl Module {
 
     /// Whether there are no instructions.
     pub fn is_empty(&self) -> bool {
-        self.insts.is_empty()
+        self.len() == 0
     }
 
     /// Every instruction, in order.
     #[inline]
     pub fn instructions(&self) -> Insts<'_> {
-        Insts::new(self, self.first, None)
+        Insts::new(self, self.first, Link::NONE)
     }
 
     /// The instructions before the first function.
@@ -169,13 +229,14 @@ impl Module {
     }
 
     /// The instructions of one section. This assumes that the module's layout is valid.
+    #[inline]
     pub fn section(&self, section: Section) -> Insts<'_> {
-        let before = self.section_ends[..section as usize].iter().rev().find_map(|&end| end);
-        let first = before.map_or(self.first, |before| self.insts[before].next);
-        match self.section_ends.get(section as usize) {
-            Some(&end) => Insts::new(self, end.and(first), end),
-            None => Insts::new(self, first, None),
+        let last = self.section_ends.get(section as usize).copied();
+        if last == Some(Link::NONE) {
+            return Insts::new(self, Link::NONE, Link::NONE);
         }
+        let before = self.insts.get(last_of(&self.section_ends[..section as usize]));
+        Insts::new(self, before.map_or(self.first, |before| before.next), last.unwrap_or_default())
     }
 
     /// The functions and graphs, in order.
@@ -197,7 +258,18 @@ impl Module {
     /// The instruction behind a handle, unless it was removed.
     #[inline]
     pub fn get(&self, inst: Inst) -> Option<InstRef<'_>> {
-        Some(InstRef { module: self, data: self.insts.get(inst)?, handle: inst })
+        self.follow(inst.into())
+    }
+
+    #[inline]
+    pub(crate) fn follow(&self, inst: Link<Inst>) -> Option<InstRef<'_>> {
+        Some(InstRef { module: self, data: self.insts.get(inst)? })
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn linked(&self, inst: Link<Inst>) -> InstRef<'_> {
+        InstRef { module: self, data: &self.insts[inst] }
     }
 
     /// The block behind a handle.
@@ -213,7 +285,7 @@ impl Module {
     /// The block behind a handle, unless it was removed.
     #[inline]
     pub fn get_block(&self, block: Block) -> Option<BlockRef<'_>> {
-        Some(BlockRef { module: self, data: self.blocks.get(block)?, handle: block })
+        Some(BlockRef { module: self, data: self.blocks.get(block.into())? })
     }
 
     /// The function behind a handle.
@@ -229,7 +301,7 @@ impl Module {
     /// The function behind a handle, unless it was removed.
     #[inline]
     pub fn get_function(&self, function: Function) -> Option<FunctionRef<'_>> {
-        Some(FunctionRef { module: self, data: self.functions.get(function)?, handle: function })
+        Some(FunctionRef { module: self, data: self.functions.get(function.into())? })
     }
 
     /// An id, defined or not, to be asked about.
@@ -253,7 +325,7 @@ impl Module {
 
     /// Appends the words of every instruction, without the header.
     pub fn append_words(&self, out: &mut Vec<u32>) {
-        if !self.edited {
+        if !self.is_edited() {
             return out.extend_from_slice(&self.pool.words);
         }
         // Most instructions still follow each other in the pool, and each such run is one copy.
@@ -270,18 +342,21 @@ impl Module {
     }
 
     #[inline]
-    pub(crate) fn index_of(&self, inst: Inst) -> usize {
-        if !self.edited {
-            return slot_number(inst.0) - 1;
-        }
-        self.indices.get_or_init(|| self.instructions().map(InstRef::handle).zip(0..).collect())[inst] as usize
+    pub(crate) fn is_edited(&self) -> bool {
+        self.places.is_some()
+    }
+
+    #[inline]
+    pub(crate) fn index_of(&self, inst: Link<Inst>) -> usize {
+        let Some(places) = &self.places else { return inst.slot() as usize - 1 };
+        places.get_or_init(|| self.instructions().map(InstRef::handle).zip(0..).collect())[inst.key()] as usize
     }
 }
 
-/// A key's slot in its arena. An arena that never had a removal fills its slots in order, from 1.
+/// The last instruction of the sections with these ends.
 #[inline]
-fn slot_number(key: KeyData) -> usize {
-    key.as_ffi() as u32 as usize
+pub(crate) fn last_of(ends: &[Link<Inst>]) -> Link<Inst> {
+    ends.iter().copied().rfind(|end| end.is_some()).unwrap_or_default()
 }
 
 impl std::fmt::Debug for Module {

@@ -3,6 +3,7 @@
 use super::{Class, Contents};
 use crate::annotations::List;
 use crate::id::Sort;
+use crate::module::Link;
 use crate::spec::{FPEncoding, Op, StorageClass};
 use crate::{Id, IdRef, Inst, InstRef, Module, view};
 
@@ -59,42 +60,45 @@ impl Types {
 
 impl Module {
     /// Decodes a type declaration into its id's slot.
-    pub(crate) fn declare_type(&mut self, handle: Inst) {
-        let inst = self.inst(handle);
-        let id = inst.id_at(0);
-        if id.id().0 == 0 || inst.opcode() == Op::TypeForwardPointer && id.is_defined() {
+    #[inline(never)]
+    pub(crate) fn declare_type(&mut self, inst: Link<Inst>) {
+        let inst = self.linked(inst);
+        let (id, opcode, words) = (inst.id_at(0), inst.opcode(), inst.range());
+        if id.id().0 == 0 || opcode == Op::TypeForwardPointer && id.is_defined() {
             return;
         }
         let (id, mut data) = (id.id(), describe(inst));
-        let listed = match inst.opcode() {
-            Op::TypeStruct => view::TypeStruct(inst).members().len(),
-            Op::TypeFunction => view::TypeFunction(inst).parameters().len(),
-            _ => 0,
-        };
-        let end = (inst.data.start + u32::from(inst.data.length)) as usize;
-        let first_member = self.types.members.len() as u32;
-        data.members = (first_member, first_member + listed as u32);
-        for &member in &self.pool.words[end - listed..end] {
-            let entry = &self.ids[Id(member)];
-            self.types.members.push(Member { slot: entry.type_slot(), annotations: List::default() });
-        }
-
-        let entry = &mut self.ids[id];
-        if !entry.is_type() {
-            (entry.sort, entry.slot) = (Sort::Type, self.types.slots.len() as u32);
-            self.types.slots.push(TypeData::default());
-        }
-        let slot = entry.slot;
-        if data.class.contains(Class::SCALAR) {
-            data.scalar = slot;
-        }
-        let old_members = self.types.member_range(slot);
-        self.types.slots[slot as usize] = data;
+        let listed = if matches!(opcode, Op::TypeStruct | Op::TypeFunction) { data.count as usize } else { 0 };
         if listed > 0 {
-            let own = std::mem::take(&mut entry.annotations);
+            data.members = self.list_members(words.end - listed..words.end);
+        }
+        let entry = &mut self.ids[id];
+        let known = entry.is_type().then_some(entry.slot);
+        (entry.sort, entry.slot) = (Sort::Type, known.unwrap_or(self.types.slots.len() as u32));
+        if data.class.contains(Class::SCALAR) {
+            data.scalar = entry.slot;
+        }
+        let own = if listed > 0 { std::mem::take(&mut entry.annotations) } else { List::default() };
+        let mut old_members = 0..0;
+        match known {
+            None => self.types.slots.push(data),
+            Some(slot) => {
+                old_members = self.types.member_range(slot);
+                self.types.slots[slot as usize] = data;
+            }
+        }
+        if !own.is_empty() {
             self.refile(id, own);
         }
         old_members.for_each(|member| self.refile(id, self.types.members[member].annotations));
+    }
+
+    /// Adds the types that these words of the pool name to the members, and gives their range there.
+    fn list_members(&mut self, words: std::ops::Range<usize>) -> (u32, u32) {
+        let first = self.types.members.len() as u32;
+        let member = |&word: &u32| Member { slot: self.ids[Id(word)].type_slot(), annotations: List::default() };
+        self.types.members.extend(self.pool.words[words].iter().map(member));
+        (first, self.types.members.len() as u32)
     }
 
     /// Decodes again the types that are built on `changed`, for as long as that changes them.
@@ -103,7 +107,7 @@ impl Module {
         let mut budget = self.types.slots.len() * 4;
         while let Some(changed) = pending.pop() {
             let users = self.id(changed).users().filter(|user| user.opcode().is_type());
-            for (user, id) in users.map(|user| (user.handle(), user.id())).collect::<Vec<_>>() {
+            for (user, id) in users.map(|user| (user.link(), user.id())).collect::<Vec<_>>() {
                 let facts = |module: &Self| TypeData { members: (0, 0), ..*module.id(id).as_type().data };
                 let before = facts(self);
                 self.declare_type(user);
@@ -117,6 +121,7 @@ impl Module {
     }
 }
 
+#[inline(always)]
 fn describe(inst: InstRef<'_>) -> TypeData {
     let mut data = TypeData { id: inst.id_at(0).id(), opcode: inst.opcode(), ..TypeData::default() };
     let own = match inst.opcode() {
@@ -183,7 +188,7 @@ fn describe(inst: InstRef<'_>) -> TypeData {
         Op::TypeStruct => {
             let members = view::TypeStruct(inst).members();
             data.count = members.len() as u32;
-            members.for_each(|member| data.hold(member));
+            members.for_each(|member| _ = data.hold(member));
             data.inner = 0;
             Contents::STRUCT
         }
@@ -223,24 +228,28 @@ impl TypeData {
         contents
     }
 
+    #[inline(always)]
     fn refer(&mut self, inner: IdRef<'_>) {
-        self.inner = if inner.is_type() { inner.entry().slot } else { 0 };
+        self.inner = inner.entry().type_slot();
     }
 
-    fn hold(&mut self, inner: IdRef<'_>) {
+    #[inline(always)]
+    fn hold<'m>(&mut self, inner: IdRef<'m>) -> &'m Self {
         self.refer(inner);
-        let inner = inner.as_type().data;
+        let inner = &inner.module.types.slots[self.inner as usize];
         self.contents |= inner.contents;
         self.depth = self.depth.max(inner.depth.saturating_add(1));
+        inner
     }
 
+    #[inline(always)]
     fn shape(&mut self, shape: Class, inner: IdRef<'_>) {
-        self.hold(inner);
-        let inner = inner.as_type().data;
+        let inner = self.hold(inner);
         self.class = shape | inner.class & Class::ANY_COMPONENT;
         (self.width, self.scalar, self.encoding) = (inner.width, inner.scalar, inner.encoding);
     }
 
+    #[inline(always)]
     fn size(&mut self, count: IdRef<'_>) {
         match count.const_u64() {
             Some(count) => self.count = count.try_into().unwrap_or(0),

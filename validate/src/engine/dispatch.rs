@@ -100,8 +100,7 @@ table!(FUNCTION_STARTS, FUNCTION_CHECKS: [FunctionCheck; 1] = |_, _| (), functio
 /// The checks on one opcode.
 #[derive(Clone, Copy)]
 pub(super) struct Checks {
-    start: u16,
-    count: u8,
+    pub run: Option<Run>,
     /// Whether it declares a type or a constant.
     pub is_declaration: bool,
 }
@@ -110,19 +109,26 @@ impl Checks {
     #[inline]
     pub fn of(opcode: Op) -> Self {
         const fn checks(opcode: Op) -> Checks {
-            let (start, end) = (OPCODE_STARTS[opcode.slot()], OPCODE_STARTS[opcode.slot() + 1]);
-            let is_declaration = opcode.is_type() || opcode.is_constant() || matches!(opcode, Op::TypeForwardPointer);
-            Checks { start, count: (end - start) as u8, is_declaration }
+            let run = match handlers_of(opcode) {
+                [] => None,
+                &[only] => Some(only),
+                _ => Some(run_all as Run),
+            };
+            Checks { run, is_declaration: opcode.is_type() || opcode.is_constant() || matches!(opcode, Op::TypeForwardPointer) }
         }
         static CHECKS: OpcodeTable<Checks> = spirea_ir::opcode_table!(checks);
         *CHECKS.get(opcode)
     }
+}
 
-    #[inline]
-    pub fn run<'m>(self, cx: &Context<'m>, inst: InstRef<'m>) -> Check {
-        let start = usize::from(self.start);
-        HANDLERS[start..start + usize::from(self.count)].iter().try_for_each(|run| run(cx, inst))
-    }
+#[inline]
+const fn handlers_of(opcode: Op) -> &'static [Run] {
+    let (start, end) = (OPCODE_STARTS[opcode.slot()], OPCODE_STARTS[opcode.slot() + 1]);
+    HANDLERS.split_at(end as usize).0.split_at(start as usize).1
+}
+
+fn run_all<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
+    handlers_of(inst.opcode()).iter().try_for_each(|run| run(cx, inst))
 }
 
 pub(super) fn module_checks(phase: Phase) -> impl Iterator<Item = &'static ModuleCheck> {

@@ -68,8 +68,8 @@ pub fn validate(module: &Module, options: &Options) -> Report {
     let cx = Context::new(module, options);
     for phase in [Phase::Decoding, Phase::Layout, Phase::Declarations, Phase::Instructions, Phase::EntryPoints] {
         match phase {
-            Phase::Declarations => check_declarations(&cx),
-            Phase::Instructions => check_instructions(&cx),
+            Phase::Declarations => check_declarations(&cx, module),
+            Phase::Instructions => check_instructions(&cx, module),
             Phase::EntryPoints => stages::check_limits(&cx),
             Phase::Decoding | Phase::Layout => {}
         }
@@ -81,11 +81,11 @@ pub fn validate(module: &Module, options: &Options) -> Report {
     cx.into_report()
 }
 
-fn check_declarations(cx: &Context<'_>) {
-    for inst in cx.module.section(Section::Globals) {
-        let checks = Checks::of(inst.opcode());
-        if checks.is_declaration
-            && let Err(error) = checks.run(cx, inst)
+#[inline(never)]
+fn check_declarations<'m>(cx: &Context<'m>, module: &'m Module) {
+    for inst in module.section(Section::Globals) {
+        if let Checks { run: Some(run), is_declaration: true } = Checks::of(inst.opcode())
+            && let Err(error) = run(cx, inst)
         {
             cx.halt();
             cx.report_at(inst, error);
@@ -93,18 +93,18 @@ fn check_declarations(cx: &Context<'_>) {
     }
 }
 
-fn check_instructions(cx: &Context<'_>) {
+#[inline(never)]
+fn check_instructions<'m>(cx: &Context<'m>, module: &'m Module) {
     let mut flow = None;
-    for inst in cx.module.instructions() {
-        let checks = Checks::of(inst.opcode());
-        if checks.is_declaration && inst.is_global() {
-            continue;
-        }
-        if let Err(error) = checks.run(cx, inst) {
-            cx.report_at(inst, error);
-        }
-        if inst.opcode() == Op::FunctionEnd {
-            inst.function().into_iter().for_each(|function| check_flow(cx, function, &mut flow));
+    for inst in module.instructions() {
+        let Checks { run, is_declaration } = Checks::of(inst.opcode());
+        match run {
+            Some(_) if is_declaration && inst.is_global() => {}
+            Some(run) => run(cx, inst).unwrap_or_else(|error| cx.report_at(inst, error)),
+            None if inst.opcode() == Op::FunctionEnd => {
+                inst.function().into_iter().for_each(|function| check_flow(cx, function, &mut flow));
+            }
+            None => {}
         }
     }
 }

@@ -162,10 +162,10 @@ pub fn visit<'m>(inst: InstRef<'m>, mut visitor: impl FnMut(Requirement<'m>)) {
     if let Some((feature, need)) = of_literals(inst) {
         ask(None, feature, need);
     }
-    for (tag, &word) in inst.tags().iter().zip(inst.words()).filter(|(tag, _)| !tag.kind.enumerants().is_empty()) {
-        for value in tag.kind.values_in(word) {
-            let (operand, feature) = (inst.operand(tag.position.into()), Feature::Enumerant(tag.kind, value));
-            of_enumerant(tag.kind, value, |need| ask(operand, feature, need));
+    for operand in inst.enumerants() {
+        let kind = operand.kind();
+        for value in kind.values_in(operand.word()) {
+            of_enumerant(kind, value, |need| ask(Some(operand), Feature::Enumerant(kind, value), need));
         }
     }
 }

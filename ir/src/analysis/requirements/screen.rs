@@ -1,7 +1,7 @@
 //! A quick way past the instructions whose requirements a module is known to meet.
 
 use super::{is_gated, of_literals};
-use crate::spec::{Availability, Capability, Category, Op, OpcodeTable, OperandKind, Version};
+use crate::spec::{Availability, Capability, Category, Enumerant, Op, OpcodeTable, OperandKind, Version};
 use crate::{InstRef, Module};
 
 /// For each kind of operand, a bit for each value below 63 that needs nothing more. Bit 63 stands for all others.
@@ -46,19 +46,35 @@ impl Screen {
         (is_number || self.opcodes[slot / 64] >> (slot % 64) & 1 != 0) && of_literals(inst).is_none()
     }
 
+    /// Whether the instruction's enumerants and masks need nothing more.
+    #[inline(always)]
+    pub fn passes_enumerants(&self, inst: InstRef<'_>) -> bool {
+        for operand in inst.enumerants() {
+            if !self.passes_word(operand.kind(), operand.word()) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Keeps an enumerant from passing until it is learnt, for a caller that has a requirement of its own on it.
+    #[inline]
+    pub fn stop<E: Enumerant>(&mut self, enumerant: E) {
+        self.values[E::KIND as usize] &= !(1 << enumerant.word().min(63));
+    }
+
     /// Whether the whole instruction needs nothing more.
     #[inline]
     pub fn passes(&self, inst: InstRef<'_>) -> bool {
-        let words_pass = || inst.tags().iter().zip(inst.words()).all(|(tag, &word)| self.passes_word(tag.kind, word));
-        !inst.opcode().is_ext_inst() && self.passes_opcode(inst) && words_pass()
+        !inst.opcode().is_ext_inst() && self.passes_opcode(inst) && self.passes_enumerants(inst)
     }
 
     /// Lets the instruction's opcode and enumerants pass from now on: their needs are met, or have been noted.
     pub fn learn(&mut self, inst: InstRef<'_>) {
         let slot = inst.opcode().slot();
         self.opcodes[slot / 64] |= 1 << (slot % 64);
-        for (tag, &word) in inst.tags().iter().zip(inst.words()).filter(|&(_, &word)| word < 63) {
-            self.values[tag.kind as usize] |= 1 << word;
+        for operand in inst.enumerants().filter(|operand| operand.word() < 63) {
+            self.values[operand.kind() as usize] |= 1 << operand.word();
         }
     }
 }

@@ -32,11 +32,14 @@ pub(super) struct Gates {
 
 impl Gates {
     pub fn new(module: &spirea_ir::Module) -> Self {
-        Self { reported: Vec::new(), screen: Screen::new(module) }
+        let mut screen = Screen::new(module);
+        screen.stop(Decoration::FPRoundingMode);
+        Self { reported: Vec::new(), screen }
     }
 
     #[inline(never)]
     pub fn check<'m>(&mut self, cx: &Context<'m>, inst: InstRef<'m>) {
+        self.check_rounding(cx, inst);
         self.screen.learn(inst);
         requirements::visit(inst, |requirement| {
             if !requirement.need.is_met(cx.module) {
@@ -46,13 +49,10 @@ impl Gates {
     }
 
     /// Vulkan has rounding modes only for conversions into 16-bit storage.
-    #[inline(never)]
-    pub fn check_rounding<'m>(&mut self, cx: &Context<'m>, inst: InstRef<'m>) {
-        if cx.vulkan
-            && let [.., decoration, mode] = inst.tags()
-            && (decoration.kind, mode.kind) == (OperandKind::Decoration, OperandKind::FPRoundingMode)
-            && !SIXTEEN_BIT_STORAGE.is_met(cx.module)
-        {
+    fn check_rounding<'m>(&mut self, cx: &Context<'m>, inst: InstRef<'m>) {
+        let [.., decoration, mode] = inst.tags() else { return };
+        let rounds = (decoration.kind, mode.kind) == (OperandKind::Decoration, OperandKind::FPRoundingMode);
+        if rounds && cx.vulkan && !SIXTEEN_BIT_STORAGE.is_met(cx.module) {
             let feature = Feature::Enumerant(OperandKind::Decoration, Decoration::FPRoundingMode.0);
             self.report(cx, Requirement { inst, operand: None, feature, need: SIXTEEN_BIT_STORAGE });
         }

@@ -4,7 +4,6 @@ use super::layout::Site;
 use super::opcodes::{Positions, Traits};
 use crate::rules::prelude::*;
 use spirea_ir::analysis::NodeIndex;
-use spirea_ir::decode::Tag;
 
 rules! {
     BOUND = "id/bound", "Physical Layout of a SPIR-V Module and Instruction", "Every id is less than the header's bound.";
@@ -20,7 +19,7 @@ rules! {
 pub(super) const FAMILY: Family = Family { rules: RULES, on_function: Some(dominance), ..Family::EMPTY };
 
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
-enum Kind {
+pub(super) enum Kind {
     /// The walk has not come to its definition.
     #[default]
     Unseen,
@@ -43,15 +42,6 @@ struct Definition {
     until: u32,
 }
 
-impl Definition {
-    #[inline(always)]
-    fn value(site: Site) -> Self {
-        // Parameters and the entry block, which follow the function's own site, dominate all of it.
-        let until = if site.block - site.function < 2 { site.last } else { site.block };
-        Self { kind: Kind::Value, block: site.block, until }
-    }
-}
-
 /// A use in another block than the definition's. Blocks are counted within their function, as its graph's nodes are.
 struct Crossing<'m> {
     id: IdRef<'m>,
@@ -72,6 +62,9 @@ pub(super) struct Crossings<'m> {
 pub(super) struct Definitions<'m> {
     table: IdMap<Definition>,
     bound: u32,
+    site: Site,
+    /// The `until` of a value that is defined at `site`.
+    reach: u32,
     crossings: Crossings<'m>,
     /// Those of the current function. They can be judged once all of it has been seen.
     phis: Vec<view::Phi<'m>>,
@@ -82,86 +75,79 @@ impl<'m> Definitions<'m> {
         Self {
             table: IdMap::for_module(cx.module),
             bound: cx.module.header().bound,
+            site: Site::OUTSIDE,
+            reach: Site::OUTSIDE.last,
             crossings: Crossings::default(),
             phis: Vec::new(),
         }
     }
 
-    /// Whether `id` is a value that anything at `site` may use.
-    #[inline(always)]
-    pub fn is_at_hand(&self, id: Id, site: Site) -> bool {
-        self.table[id].until >= site.block
-    }
-
-    /// Notes a value, unless something is wrong with its type or its id.
-    #[inline(always)]
-    pub fn define_value(&mut self, ty: Id, id: Id, site: Site) -> bool {
-        let is_right = self.table[ty].kind == Kind::Type && id.0 < self.bound;
-        if is_right {
-            self.table[id] = Definition::value(site);
-        }
-        is_right
+    #[inline]
+    pub fn enter(&mut self, site: Site) {
+        // Parameters and the entry block, which follow the function's own site, dominate all of it.
+        (self.site, self.reach) = (site, if site.block - site.function < 2 { site.last } else { site.block });
     }
 
     #[inline(always)]
-    pub fn use_id(&mut self, cx: &Context<'m>, inst: InstRef<'m>, id: Id, tag: Tag, traits: Traits, site: Site) {
-        let Definition { kind, block, until } = self.table[id];
-        let fine = until >= site.block
-            || match kind {
-                Kind::Unseen => traits.forward.contains(tag.position) && cx.module.id(id).is_defined(),
-                Kind::Type | Kind::Untyped => {
-                    traits.untyped.contains(tag.position) && (block == Site::GLOBAL || block >= site.function)
-                }
-                Kind::NonSemantic => traits.non_semantic && block == Site::GLOBAL,
-                _ => false,
+    pub fn check_inputs(&mut self, cx: &Context<'m>, inst: InstRef<'m>, traits: &Traits) {
+        for id in inst.input_ids() {
+            let is_right = if traits.takes_any_id {
+                id.is_defined()
+            } else {
+                self.table[id.id()].until >= self.site.block || self.is_right_without_value(id, traits)
             };
-        if !fine {
-            self.look_closer(cx, inst, tag, traits, site);
+            if !is_right {
+                self.look_closer(cx, inst, id, traits);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn is_right_without_value(&self, id: IdRef<'m>, traits: &Traits) -> bool {
+        let Definition { kind, block, .. } = self.table[id.id()];
+        match kind {
+            Kind::Unseen => traits.forward.contains(position(id)) && id.is_defined(),
+            Kind::Type | Kind::Untyped => {
+                traits.untyped.contains(position(id)) && (block == Site::GLOBAL || block >= self.site.function)
+            }
+            _ => kind == Kind::NonSemantic && traits.result == Kind::NonSemantic && block == Site::GLOBAL,
         }
     }
 
     #[inline(never)]
-    fn look_closer(&mut self, cx: &Context<'m>, inst: InstRef<'m>, tag: Tag, traits: Traits, site: Site) {
-        if let Err(error) = self.check_use(inst, tag, traits, site) {
-            self.table[Id(inst.word(tag.position.into()))] = Definition { kind: Kind::Reported, block: 0, until: 0 };
+    fn look_closer(&mut self, cx: &Context<'m>, inst: InstRef<'m>, id: IdRef<'m>, traits: &Traits) {
+        if let Err(error) = self.check_use(inst, id, traits) {
+            self.table[id.id()] = Definition { kind: Kind::Reported, block: 0, until: 0 };
             cx.report_fatal(Err(error));
         }
     }
 
     /// Checks the result type, and notes the result.
     #[inline(always)]
-    pub fn define(&mut self, cx: &Context<'m>, inst: InstRef<'m>, results: &[u32], traits: Traits, site: Site) {
-        let (id, mut definition) = match *results {
-            [ty, id] => {
-                if self.table[Id(ty)].kind != Kind::Type {
-                    self.look_closer(cx, inst, inst.tags()[0], traits, site);
-                }
-                (id, Definition::value(site))
-            }
-            [id] => (id, Definition { kind: Kind::Untyped, block: site.block, until: 0 }),
-            _ if traits.is_special => return self.without_result(cx, inst),
-            _ => return,
-        };
-        if traits.non_semantic {
-            (definition.kind, definition.until) = (Kind::NonSemantic, 0);
-        } else if traits.is_special {
-            match inst.opcode() {
-                Op::Function | Op::GraphARM => (definition.block, definition.until) = (Site::GLOBAL, u32::MAX),
-                Op::Phi => self.phis.push(view::Phi(inst)),
-                _ => definition.kind = Kind::Type,
-            }
+    pub fn define(&mut self, cx: &Context<'m>, inst: InstRef<'m>, traits: &Traits) {
+        let Some(id) = inst.result().map(Id::from) else { return };
+        if let Some(ty) = inst.result_type().filter(|ty| self.table[ty.id()].kind != Kind::Type) {
+            std::hint::cold_path();
+            self.look_closer(cx, inst, ty, traits);
         }
-        if id >= self.bound {
+        if id.0 >= self.bound {
             cx.report_fatal(self.beyond_bound(inst));
         }
-        self.table[Id(id)] = definition;
+        let until = if traits.result == Kind::Value { self.reach } else { 0 };
+        self.table[id] = Definition { kind: traits.result, block: self.site.block, until };
     }
 
-    #[inline(never)]
-    fn without_result(&mut self, cx: &Context<'m>, inst: InstRef<'m>) {
-        match inst.function() {
-            Some(function) => self.end_function(cx, function),
-            None => self.announce(view::TypeForwardPointer(inst)),
+    /// What a few opcodes do besides using ids and defining one.
+    #[inline]
+    pub fn note_special(&mut self, cx: &Context<'m>, inst: InstRef<'m>) {
+        match inst.opcode() {
+            Op::Function | Op::GraphARM => {
+                self.table[inst.id()] = Definition { kind: Kind::Value, block: Site::GLOBAL, until: u32::MAX };
+            }
+            Op::Phi => self.phis.push(view::Phi(inst)),
+            Op::FunctionEnd => inst.function().into_iter().for_each(|function| self.end_function(cx, function)),
+            Op::TypeForwardPointer => self.announce(view::TypeForwardPointer(inst)),
+            _ => {}
         }
     }
 
@@ -201,24 +187,24 @@ impl<'m> Definitions<'m> {
     }
 
     /// The uses that are not plainly right.
-    fn check_use(&mut self, inst: InstRef<'m>, tag: Tag, traits: Traits, site: Site) -> Check {
-        let id = inst.id_at(tag.position.into());
+    fn check_use(&mut self, inst: InstRef<'m>, id: IdRef<'m>, traits: &Traits) -> Check {
+        let site = self.site;
         let Definition { kind, block, .. } = self.table[id.id()];
         match kind {
             Kind::Reported => return Ok(()),
-            Kind::Unseen | Kind::Announced => return forward_use(inst, id, tag, traits, kind),
-            _ if tag.kind == OperandKind::IdResultType => fail!(
+            Kind::Unseen | Kind::Announced => return forward_use(inst, id, traits, kind),
+            _ if id.is_result_type() => fail!(
                 NOT_A_TYPE, id, "the result type of {} must be a type, but {id} is {}", inst.title(), describe(id);
                 .related(id.def(), "defined here")
             ),
             Kind::Value => {}
             Kind::NonSemantic => ensure!(
-                traits.non_semantic,
+                traits.result == Kind::NonSemantic,
                 NON_SEMANTIC, id, "{} cannot use {id}, the result of a non-semantic instruction", inst.title();
                 .related(id.def(), "defined here")
             ),
             Kind::Type | Kind::Untyped => ensure!(
-                traits.untyped.contains(tag.position) || takes_anything(inst, tag.position),
+                traits.untyped.contains(position(id)) || takes_anything(inst, position(id)),
                 NOT_A_VALUE, id, "the {} of {} must be a value, but {id} is {}",
                 id.operand().map_or("Operand", Operand::name), inst.title(), describe(id);
                 .related(id.def(), "defined here")
@@ -243,13 +229,18 @@ impl<'m> Definitions<'m> {
 }
 
 #[inline]
-fn forward_use<'m>(inst: InstRef<'m>, id: IdRef<'m>, tag: Tag, traits: Traits, kind: Kind) -> Check {
+fn position(used: IdRef<'_>) -> u16 {
+    used.operand().map_or(0, |operand| operand.position() as u16)
+}
+
+#[inline]
+fn forward_use<'m>(inst: InstRef<'m>, id: IdRef<'m>, traits: &Traits, kind: Kind) -> Check {
     if !id.is_defined() {
         return Err(undefined(id));
     }
-    let allowed = traits.forward.contains(tag.position)
+    let allowed = traits.forward.contains(position(id))
         || kind == Kind::Announced && inst.opcode().is_type()
-        || debug_forward(inst).contains(tag.position);
+        || debug_forward(inst).contains(position(id));
     if allowed {
         return Ok(());
     }

@@ -1,6 +1,6 @@
 //! The order of a module's sections, and the structure of its functions, blocks and graphs.
 
-use super::opcodes::Placement;
+use super::opcodes::{Placement, Regions, Traits};
 use crate::rules::prelude::*;
 
 rules! {
@@ -27,7 +27,7 @@ pub(super) struct Site {
 
 impl Site {
     pub const GLOBAL: u32 = 1;
-    const OUTSIDE: Self = Self { block: Self::GLOBAL, function: Self::GLOBAL, last: u32::MAX };
+    pub const OUTSIDE: Self = Self { block: Self::GLOBAL, function: Self::GLOBAL, last: u32::MAX };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,19 +42,13 @@ enum Inside {
     GraphOutputs,
 }
 
-/// The parts of a module that have long runs of similar instructions.
-pub(super) enum Region {
-    Block,
-    Globals,
-    Annotations(Section),
-    Other,
-}
-
 pub(super) struct Layout<'m> {
     section: Section,
     /// The first instruction of the current section.
     opener: Option<InstRef<'m>>,
     inside: Inside,
+    /// What `section` and `inside` come to.
+    region: Regions,
     site: Site,
     sites: u32,
     memory_model: Option<InstRef<'m>>,
@@ -69,6 +63,7 @@ impl<'m> Layout<'m> {
             section: Section::Capabilities,
             opener: None,
             inside: Inside::Module,
+            region: Regions::of(Section::Capabilities),
             site: Site::OUTSIDE,
             sites: Site::GLOBAL,
             memory_model: None,
@@ -78,14 +73,10 @@ impl<'m> Layout<'m> {
         }
     }
 
+    /// Whether such an instruction may come next, and changes nothing here.
     #[inline]
-    pub fn region(&self) -> Region {
-        match (self.inside, self.section) {
-            (Inside::Block, _) => Region::Block,
-            (_, Section::Names | Section::Annotations) => Region::Annotations(self.section),
-            (_, Section::Globals) => Region::Globals,
-            _ => Region::Other,
-        }
+    pub fn takes(&self, traits: &Traits) -> bool {
+        traits.regions.intersects(self.region)
     }
 
     /// Where the instruction that was placed last is.
@@ -94,24 +85,17 @@ impl<'m> Layout<'m> {
         self.site
     }
 
-    #[inline]
-    pub fn place(&mut self, inst: InstRef<'m>, placement: Placement) -> Check {
-        match placement {
-            Placement::Block | Placement::GlobalOrBlock if self.inside == Inside::Block => Ok(()),
-            Placement::Section(section) if section == self.section && section != Section::MemoryModel => Ok(()),
-            _ => self.advance(inst, placement),
-        }
-    }
-
     #[inline(never)]
-    fn advance(&mut self, inst: InstRef<'m>, placement: Placement) -> Check {
+    pub fn advance(&mut self, inst: InstRef<'m>, placement: Placement) -> Check {
         match placement {
             Placement::Section(section) => self.enter(inst, section),
             Placement::GlobalOrBlock if self.section <= Section::Globals => self.enter(inst, Section::Globals),
             Placement::Block if inst.opcode() == Op::CompositeExtract && self.in_graph() => self.operation(inst),
             Placement::Block | Placement::GlobalOrBlock => self.in_block(inst),
             Placement::Special => self.special(inst),
-        }
+        }?;
+        self.region = if self.inside == Inside::Block { Regions::BLOCK } else { Regions::of(self.section) };
+        Ok(())
     }
 
     fn enter(&mut self, inst: InstRef<'m>, section: Section) -> Check {

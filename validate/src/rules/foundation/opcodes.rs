@@ -1,20 +1,22 @@
 //! What the walk needs to know about each opcode, in one table that is built at compile time.
 
+use super::ids::Kind;
 use crate::rules::prelude::*;
 
 #[derive(Clone, Copy)]
+#[repr(align(16))]
 pub(super) struct Traits {
     pub placement: Placement,
+    /// Where it may stand without changing the state of the layout.
+    pub regions: Regions,
+    /// What its result is.
+    pub result: Kind,
     /// Whether it declares a type of which there may be only one with its operands.
     pub unique: bool,
-    /// Whether it does more to the definitions than add a value or an untyped result.
+    /// Whether there is more to it than its ids and its enumerants.
     pub is_special: bool,
-    is_extended: bool,
-    /// Whether any block may hold it whatever the module declares, and any result that it has is a plain value.
-    pub is_ordinary: bool,
-    /// The same among the globals.
-    pub is_ordinary_global: bool,
-    pub non_semantic: bool,
+    /// Whether all its operands may name anything that the module defines.
+    pub takes_any_id: bool,
     /// The operands that may name an id that is defined later.
     pub forward: Positions,
     /// The operands that need not be values.
@@ -30,6 +32,26 @@ pub(super) enum Placement {
     GlobalOrBlock,
     /// It opens or closes something, or has a rule of its own.
     Special,
+}
+
+/// A set of the sections before the functions, and of the insides of blocks.
+#[derive(Clone, Copy)]
+pub(super) struct Regions(u16);
+
+impl Regions {
+    pub const NONE: Self = Self(0);
+    pub const BLOCK: Self = Self(1 << 15);
+    const GLOBALS_OR_BLOCK: Self = Self(Self::of(Section::Globals).0 | Self::BLOCK.0);
+
+    /// The memory model's section has no room for a second instruction.
+    pub const fn of(section: Section) -> Self {
+        if matches!(section, Section::MemoryModel) { Self::NONE } else { Self(1 << section as u16) }
+    }
+
+    #[inline]
+    pub fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
 }
 
 /// A set of positions among an instruction's words. The highest bit stands for all later ones too.
@@ -55,38 +77,52 @@ impl Positions {
 }
 
 impl Traits {
+    /// Those of an extended instruction depend on its set.
     #[inline]
-    pub fn of(inst: InstRef<'_>) -> Self {
-        let traits = Self::of_opcode(inst.opcode());
-        match traits.is_extended.then(|| inst.ext()).flatten() {
+    pub fn of(inst: InstRef<'_>) -> &'static Self {
+        const fn loosened(opcode: Op) -> [Traits; 2] {
+            let loose = Traits { untyped: Positions::ALL, ..Traits::compute(opcode) };
+            [loose, Traits { result: Kind::NonSemantic, ..loose }]
+        }
+        static LOOSE: [[Traits; 2]; 2] = [loosened(Op::ExtInst), loosened(Op::ExtInstWithForwardRefsKHR)];
+        match inst.ext() {
             Some((set, _)) if set.is_non_semantic() || set.is_debug_info() => {
-                Self { non_semantic: set.is_non_semantic(), untyped: Positions::ALL, ..traits }
+                &LOOSE[usize::from(inst.opcode() != Op::ExtInst)][usize::from(set.is_non_semantic())]
             }
-            _ => traits,
+            _ => Self::of_opcode(inst.opcode()),
         }
     }
 
     #[inline]
-    pub fn of_opcode(opcode: Op) -> Self {
+    pub fn of_opcode(opcode: Op) -> &'static Self {
         static TABLE: OpcodeTable<Traits> = spirea_ir::opcode_table!(Traits::compute);
-        *TABLE.get(opcode)
+        TABLE.get(opcode)
     }
 
     const fn compute(opcode: Op) -> Self {
+        let (placement, unique, forward, untyped) = (placement(opcode), unique(opcode), forward(opcode), untyped(opcode));
+        let has_type = matches!(opcode.row(), Some(row) if Op::all()[row].has_result_type());
         Self {
-            placement: placement(opcode),
-            is_special: opcode.is_type()
-                || matches!(opcode, Op::TypeForwardPointer | Op::Function | Op::GraphARM | Op::FunctionEnd | Op::Phi),
-            is_extended: opcode.is_ext_inst(),
-            is_ordinary_global: (opcode.is_constant() || matches!(placement(opcode), Placement::GlobalOrBlock))
-                && !spirea_ir::analysis::requirements::is_gated(opcode),
-            is_ordinary: matches!(placement(opcode), Placement::Block | Placement::GlobalOrBlock)
-                && !matches!(opcode, Op::Phi)
-                && !spirea_ir::analysis::requirements::is_gated(opcode),
-            unique: unique(opcode),
-            non_semantic: false,
-            forward: forward(opcode),
-            untyped: untyped(opcode),
+            placement,
+            regions: match placement {
+                Placement::Block => Regions::BLOCK,
+                Placement::Section(section) => Regions::of(section),
+                Placement::Special if !opcode.is_line() => Regions::NONE,
+                Placement::GlobalOrBlock | Placement::Special => Regions::GLOBALS_OR_BLOCK,
+            },
+            result: match (has_type, opcode.is_type()) {
+                (true, _) => Kind::Value,
+                (_, true) => Kind::Type,
+                _ => Kind::Untyped,
+            },
+            unique,
+            is_special: unique
+                || matches!(opcode, Op::Function | Op::GraphARM | Op::FunctionEnd | Op::Phi)
+                || spirea_ir::analysis::requirements::is_gated(opcode),
+            takes_any_id: (opcode.section() as u8) < Section::Globals as u8
+                && forward.0 & untyped.0 == Positions::ALL.0,
+            forward,
+            untyped,
         }
     }
 }
