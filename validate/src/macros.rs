@@ -33,7 +33,7 @@ macro_rules! error {
 /// Returns an error. Calls on it, such as `.related(..)` and `.help(..)`, may follow a semicolon.
 macro_rules! fail {
     ($rule:expr, $place:expr, $message:literal $(, $argument:expr)* $(; $(.$method:ident $arguments:tt)+)? $(,)?) => {
-        return Err(error!($rule, $place, $message $(, $argument)*) $($(.$method $arguments)+)?)
+        return Err($crate::engine::out_of_line(move || error!($rule, $place, $message $(, $argument)*) $($(.$method $arguments)+)?))
     };
 }
 

@@ -1,7 +1,7 @@
 //! Where an instruction's ids and enumerants are, so that finding them takes no look at each word's tag.
 
 use super::Tag;
-use crate::spec::OperandKind;
+use crate::spec::{Category, OperandKind};
 
 /// A summary of an instruction's tags. The highest bit of a mask stands for its position and all later ones.
 #[derive(Clone, Copy, Default, Debug)]
@@ -17,20 +17,20 @@ pub(crate) struct Outline {
 impl Outline {
     pub const EMPTY: Self = Self { input_ids: 0, enumerants: 0, results: 0 };
 
+    #[inline]
     pub const fn of(tags: &[Tag]) -> Self {
-        let (mut outline, mut at) = (Self::EMPTY, 0);
+        let results = match tags {
+            [Tag { kind: OperandKind::IdResultType, .. }, _, ..] => 2,
+            [Tag { kind: OperandKind::IdResult, .. }, ..] => 1,
+            _ => 0,
+        };
+        let (mut ids, mut enumerants, mut at) = (0, 0, results);
         while at < tags.len() {
-            match tags[at].kind {
-                OperandKind::IdResultType | OperandKind::IdResult if at == outline.results as usize => {
-                    outline.results += 1;
-                }
-                kind if kind.is_id_use() => outline.input_ids |= 1 << if at < 15 { at } else { 15 },
-                kind if is_enumerant(kind) => outline.enumerants |= 1 << if at < 7 { at } else { 7 },
-                _ => {}
-            }
+            ids |= (tags[at].kind.is_id_use() as u32) << if at < 15 { at } else { 15 };
+            enumerants |= (is_enumerant(tags[at].kind) as u32) << if at < 7 { at } else { 7 };
             at += 1;
         }
-        outline
+        Self { input_ids: ids as u16, enumerants: enumerants as u8, results: results as u8 }
     }
 
     #[inline(always)]
@@ -51,7 +51,7 @@ impl Outline {
 
 #[inline]
 pub(crate) const fn is_enumerant(kind: OperandKind) -> bool {
-    !kind.enumerants().is_empty()
+    matches!(kind.category(), Category::BitEnum | Category::ValueEnum)
 }
 
 /// The positions of an instruction's words of one sort.

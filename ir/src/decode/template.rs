@@ -64,9 +64,13 @@ impl Template {
     #[inline(always)]
     pub fn fit(&self, words: &[u32], context: &impl Context) -> Option<Outline> {
         let condition = *self.conditions.get(words.len())?;
+        (condition == Condition::Always || self.holds(condition, words, context)).then(|| self.outlines[words.len()])
+    }
+
+    #[inline(always)]
+    fn holds(&self, condition: Condition, words: &[u32], context: &impl Context) -> bool {
         let is_among = |values: u64| words.get(usize::from(self.at)).is_some_and(|&it| it < VALUES && values >> it & 1 != 0);
-        let fits = condition == Condition::Always
-            || match (condition, words) {
+        match (condition, words) {
                 (Condition::Bare, _) => is_among(self.bare),
                 (Condition::WithLiteral, _) => is_among(self.with_literal),
                 (Condition::Text, [whole @ .., last]) => {
@@ -78,8 +82,7 @@ impl Template {
                     info.is_some_and(|info| info.shape.is_all_ids(operands.len()))
                 }
                 _ => false,
-            };
-        fits.then(|| self.outlines[words.len()])
+            }
     }
 
     const fn of(opcode: Op) -> Self {

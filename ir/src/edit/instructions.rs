@@ -68,10 +68,7 @@ impl Module {
         }
         let start = self.pool.push((count as u32) << 16 | u32::from(opcode.0), results, inputs);
         let end = start + count - 1;
-        let outline = match self.decode_by_template(opcode, start, end) {
-            Some(outline) => outline,
-            None => self.decode_by_grammar(opcode, start, end).inspect_err(|_| self.pool.words.truncate(start - 1))?,
-        };
+        let outline = self.decode(opcode, start, end).inspect_err(|_| self.pool.words.truncate(start - 1))?;
         let data = InstData::new(opcode, start, end, outline);
         if let Some(result) = self.result_of(&data) {
             let definition = self.ids[result].definition;
@@ -155,7 +152,7 @@ impl Module {
     fn redirect(&mut self, at: u32, new: Id) {
         self.unlink_use(at);
         self.pool.words[at as usize] = new.0;
-        self.pool.link::<true>(at, &mut self.ids[new]);
+        self.pool.chains.link::<true>(at, &mut self.ids[new]);
         let data = &self.insts[self.pool.owner_of_word(at)];
         // A condition, a selector or a returned value is no part of the control-flow graph.
         let is_value = at == data.start && data.opcode != Op::Branch && data.opcode.is_terminator();

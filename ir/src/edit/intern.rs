@@ -9,6 +9,8 @@ use crate::{At, Fault, Id, Inst, InstRef, Module, Text, view};
 pub(crate) struct Interner {
     known: indexmap::IndexMap<Box<[u32]>, Inst, foldhash::fast::RandomState>,
     key: Vec<u32>,
+    /// Strings may hold whole source files, so they are indexed only once one is asked for.
+    knows_strings: bool,
 }
 
 impl Interner {
@@ -26,7 +28,7 @@ impl Interner {
     }
 
     fn offer(&mut self, inst: InstRef<'_>) {
-        if is_shareable(inst) {
+        if (self.knows_strings || inst.opcode() != Op::String) && is_shareable(inst) {
             self.set_key(inst.opcode(), result_type(inst), inst.input_words());
             if self.find(inst.module()).is_none() {
                 self.known.insert(self.key.as_slice().into(), inst.handle());
@@ -63,9 +65,13 @@ impl Module {
     pub fn intern_constant(&mut self, opcode: Op, ty: Id, inputs: &[u32]) -> Result<Id, Fault> {
         let mut interner = self.interned.take().unwrap_or_else(|| {
             let mut interner = Box::<Interner>::default();
-            self.preamble().for_each(|inst| interner.offer(inst));
+            let sections = [Section::Imports, Section::Globals];
+            sections.into_iter().flat_map(|section| self.section(section)).for_each(|inst| interner.offer(inst));
             interner
         });
+        if opcode == Op::String && !std::mem::replace(&mut interner.knows_strings, true) {
+            self.section(Section::Sources).for_each(|inst| interner.offer(inst));
+        }
         interner.set_key(opcode, ty, inputs);
         let id = interner.find(self).map_or_else(
             || {

@@ -82,13 +82,21 @@ impl Module {
         let inst = self.inst(first);
         let source = inst.block().filter(|source| source.handle() != target && inst.opcode() != Op::Label);
         let last = source.ok_or(Fault::Misplaced(inst.opcode()))?.data.last;
-        let mut inst = Link::from(first);
-        while inst.is_some() {
-            let next = if inst == last { Link::NONE } else { self.insts[inst].next };
-            self.unlink(inst);
-            self.link(inst, self.end_of(target));
-            inst = next;
+        let (first, source, target) = (Link::from(first), inst.data.parent, Link::from(target));
+        let (before, behind) = (self.insts[first].previous, self.insts[last].next);
+        self.join(before, behind);
+        self.blocks[source.block()].last = before;
+        let previous = std::mem::replace(&mut self.blocks[target].last, last);
+        self.join(last, self.insts[previous].next);
+        self.join(previous, first);
+        let mut inst = previous;
+        while inst != last {
+            inst = self.insts[inst].next;
+            self.insts[inst].parent = target.into();
         }
+        let opcode = self.insts[last].opcode;
+        self.touch(opcode, source);
+        self.touch(opcode, target.into());
         Ok(())
     }
 

@@ -1,11 +1,24 @@
 //! What a module declares about itself: capabilities, extensions, its memory model and its entry points.
 
 use super::Link;
-use crate::spec::{AddressingModel, Capability, Enumerant, Extension, MemoryModel, Op, Section};
+use crate::spec::{AddressingModel, Capability, Enumerant, EnumerantInfo, Extension, MemoryModel, Op, Section};
 use crate::{EntryPoint, Inst, InstRef, Module, view};
 
-/// Above every capability that has been assigned, with room to spare.
-const CAPABILITY_END: usize = 8192;
+const CAPABILITIES: &[EnumerantInfo] = Capability::KIND.enumerants();
+
+/// A capability's row in the grammar; out of range if it has none. That of a constant is found at compile time.
+#[inline]
+fn row_of(capability: Capability) -> usize {
+    const ROWS: &[u16; CAPABILITIES[CAPABILITIES.len() - 1].value as usize + 1] = &{
+        let (mut rows, mut row) = ([u16::MAX; _], 0);
+        while row < CAPABILITIES.len() {
+            rows[CAPABILITIES[row].value as usize] = row as u16;
+            row += 1;
+        }
+        rows
+    };
+    ROWS.get(capability.0 as usize).map_or(usize::MAX, |&row| row.into())
+}
 
 #[derive(Clone)]
 struct Bits<const WORDS: usize>([u64; WORDS]);
@@ -29,7 +42,7 @@ impl<const WORDS: usize> Bits<WORDS> {
 
 #[derive(Clone, Default)]
 pub(crate) struct Facts {
-    capabilities: Box<Bits<{ CAPABILITY_END / 64 }>>,
+    capabilities: Bits<{ CAPABILITIES.len().div_ceil(64) }>,
     extensions: Bits<{ Extension::ALL.len().div_ceil(64) }>,
     addressing_model: AddressingModel,
     memory_model: MemoryModel,
@@ -38,8 +51,9 @@ pub(crate) struct Facts {
 
 impl Facts {
     fn enable(&mut self, capability: Capability) {
-        if let Some(info) = capability.info().filter(|_| !self.capabilities.contains(capability.0 as usize)) {
-            self.capabilities.insert(capability.0 as usize);
+        let row = row_of(capability);
+        if let Some(info) = CAPABILITIES.get(row).filter(|_| !self.capabilities.contains(row)) {
+            self.capabilities.insert(row);
             info.availability.capabilities.iter().for_each(|&implied| self.enable(implied));
         }
     }
@@ -49,7 +63,7 @@ impl Module {
     /// Whether the capability is declared, or implied by one that is.
     #[inline]
     pub fn has_capability(&self, capability: Capability) -> bool {
-        self.facts.capabilities.contains(capability.0 as usize)
+        self.facts.capabilities.contains(row_of(capability))
     }
 
     /// Whether the extension is declared.
@@ -114,7 +128,7 @@ impl Module {
     pub(crate) fn forget_fact(&mut self, gone: Link<Inst>) {
         let section = self.insts[gone].opcode.section();
         match section {
-            Section::Capabilities => *self.facts.capabilities = Default::default(),
+            Section::Capabilities => self.facts.capabilities = Default::default(),
             Section::Extensions => self.facts.extensions = Default::default(),
             _ => return,
         }

@@ -1,6 +1,6 @@
 //! Keeps definitions, def-use chains and the indexes in step with the instructions.
 
-use super::{InstData, Link};
+use super::{InstData, Link, Pool};
 use crate::decode::{self, Context, Outline, SPARE_TAGS, Tag, Template};
 use crate::id::{IdEntry, Sort};
 use crate::spec::{ExtSet, Op, OpcodeTable, Section};
@@ -64,19 +64,21 @@ impl Context for Definitions<'_> {
 }
 
 impl Module {
-    /// Tags the operand words in `start..end` of the pool, if the opcode's template fits them.
+    /// Tags the operand words in `start..end` of the pool.
     #[inline(always)]
-    pub(crate) fn decode_by_template(&mut self, opcode: Op, start: usize, end: usize) -> Option<Outline> {
+    pub(crate) fn decode(&mut self, opcode: Op, start: usize, end: usize) -> Result<Outline, Fault> {
         let (template, words) = (Template::for_opcode(opcode), &self.pool.words[start..end]);
-        let outline = template.fit(words, &Definitions { ids: &self.ids, types: &self.types })?;
+        let Some(outline) = template.fit(words, &Definitions { ids: &self.ids, types: &self.types }) else {
+            return self.decode_by_grammar(opcode, start, end);
+        };
         let tags = &mut self.pool.tags[start..start + SPARE_TAGS + 1];
         tags[..SPARE_TAGS].copy_from_slice(&template.tags);
         tags[words.len()] = Tag::OPAQUE;
-        Some(outline)
+        Ok(outline)
     }
 
-    /// Tags any operand words.
-    pub(crate) fn decode_by_grammar(&mut self, opcode: Op, start: usize, end: usize) -> Result<Outline, Fault> {
+    #[inline(never)]
+    fn decode_by_grammar(&mut self, opcode: Op, start: usize, end: usize) -> Result<Outline, Fault> {
         let context = Definitions { ids: &self.ids, types: &self.types };
         self.pool.tags[end] = Tag::OPAQUE;
         let tags = &mut self.pool.tags[start..end];
@@ -86,16 +88,16 @@ impl Module {
     /// Enters a decoded instruction's uses into their chains, and finds its type.
     #[inline(always)]
     pub(crate) fn link_uses<const EDITED: bool>(&mut self, mut data: InstData) -> InstData {
+        let Pool { words, tags, chains } = &mut self.pool;
+        let words = &words[data.range()];
         if data.outline.results == 2 {
-            let entry = &mut self.ids[Id(self.pool.words[data.start as usize])];
+            let entry = &mut self.ids[Id(words[0])];
             data.ty = entry.type_slot();
-            self.pool.link::<EDITED>(data.start, entry);
+            chains.link::<EDITED>(data.start, entry);
         }
         let mut inputs = data.outline.input_ids(data.length);
-        while let Some(position) = inputs.next(|position| self.pool.is_id_use(data.start + position)) {
-            let at = data.start + position;
-            let entry = &mut self.ids[Id(self.pool.words[at as usize])];
-            self.pool.link::<EDITED>(at, entry);
+        while let Some(position) = inputs.next(|position| tags[(data.start + position) as usize].kind.is_id_use()) {
+            chains.link::<EDITED>(data.start + position, &mut self.ids[Id(words[position as usize])]);
         }
         data
     }
@@ -152,11 +154,11 @@ impl Module {
     /// Takes the use at a pool position out of its id's chain.
     #[inline]
     pub(crate) fn unlink_use(&mut self, at: u32) {
-        if !self.pool.is_linked_backward() {
+        if !self.pool.chains.is_linked_backward() {
             self.pool.link_backward(self.insts.values());
         }
         let entry = &mut self.ids[Id(self.pool.words[at as usize])];
-        self.pool.unlink(at, entry);
+        self.pool.chains.unlink(at, entry);
     }
 
     /// Takes an instruction out of every index. Uses of its result stay, and await a new definition.

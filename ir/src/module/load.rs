@@ -77,10 +77,7 @@ impl Loader {
 
     #[inline(always)]
     fn lift_one<const GLOBAL: bool>(&mut self, opcode: Op, start: usize, end: usize) {
-        let outline = match self.module.decode_by_template(opcode, start, end) {
-            Some(outline) => outline,
-            None => self.decode_by_grammar(opcode, start, end),
-        };
+        let outline = self.module.decode(opcode, start, end).unwrap_or_else(|fault| self.note_fault(fault, start..end));
         let (module, parent) = (&mut self.module, self.parent);
         let data = module.link_uses::<false>(InstData::new(opcode, start, end, outline));
         // The arena fills its slots in order, so the neighbours are known already.
@@ -93,19 +90,17 @@ impl Loader {
             Err(id) => self.note_redefinition(inst, id),
         }
         if step.nests {
-            self.nest(inst, opcode, previous);
+            self.nest(inst, data.opcode, previous);
         } else if GLOBAL {
             self.extend_section(inst, step.section);
         }
     }
 
-    #[inline(never)]
-    fn decode_by_grammar(&mut self, opcode: Op, start: usize, end: usize) -> Outline {
-        let module = &mut self.module;
-        module.decode_by_grammar(opcode, start, end).unwrap_or_else(|fault| {
-            module.faults.push((Link::to_slot(module.insts.len() as u32 + 1), fault));
-            Outline::of(&module.pool.tags[start..end])
-        })
+    /// Notes the fault of the instruction that is about to be added, and outlines as much of it as was decoded.
+    #[cold]
+    fn note_fault(&mut self, fault: Fault, words: std::ops::Range<usize>) -> Outline {
+        self.module.faults.push((Link::to_slot(self.module.insts.len() as u32 + 1), fault));
+        Outline::of(&self.module.pool.tags[words])
     }
 
     #[cold]
@@ -186,6 +181,7 @@ impl Loader {
         self.module
     }
 }
+
 
 /// Whether the opcode opens or closes a function, or opens a block.
 #[inline]

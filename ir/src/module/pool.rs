@@ -13,22 +13,28 @@ use crate::id::IdEntry;
 pub(crate) struct Pool {
     pub words: Vec<u32>,
     pub tags: Vec<Tag>,
+    pub chains: Chains,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Chains {
     next: Vec<u32>,
     /// Only taking a use out of its chain needs these, so the first edit that does so works them out.
     previous: Vec<u32>,
 }
 
 impl Pool {
+    #[inline]
     pub fn new(words: Vec<u32>) -> Self {
         let room = words.len() + SPARE_TAGS + 1;
-        Self { tags: vec![Tag::OPAQUE; room], next: vec![0; room], previous: Vec::new(), words }
+        Self { tags: vec![Tag::OPAQUE; room], chains: Chains { next: vec![0; room], previous: Vec::new() }, words }
     }
 
     /// Adds an instruction's words, and gives the position of its operands.
     #[inline(always)]
     pub fn push(&mut self, first: u32, results: &[u32], inputs: &[u32]) -> usize {
         let start = self.words.len() + 1;
-        if self.next.len() <= start + results.len() + inputs.len() + SPARE_TAGS {
+        if self.tags.len() <= start + results.len() + inputs.len() + SPARE_TAGS {
             self.grow(start + results.len() + inputs.len());
         }
         // These are a few words, which a call to copy them would take longer over.
@@ -44,21 +50,21 @@ impl Pool {
     fn grow(&mut self, needed: usize) {
         let room = needed + 1024;
         self.tags.resize(room, Tag::OPAQUE);
-        self.next.resize(room, 0);
-        if self.is_linked_backward() {
-            self.previous.resize(room, 0);
+        self.chains.next.resize(room, 0);
+        if self.chains.is_linked_backward() {
+            self.chains.previous.resize(room, 0);
         }
     }
 
     #[inline(always)]
     pub fn set_owner(&mut self, start: u32, inst: Link<Inst>) {
-        self.next[start as usize - 1] = inst.slot();
+        self.chains.next[start as usize - 1] = inst.slot();
     }
 
     /// The instruction whose operands start at `start`.
     #[inline]
     pub fn owner(&self, start: u32) -> Link<Inst> {
-        Link::to_slot(self.next[start as usize - 1])
+        Link::to_slot(self.chains.next[start as usize - 1])
     }
 
     /// The instruction that the operand word at `at` belongs to.
@@ -69,9 +75,28 @@ impl Pool {
 
     #[inline]
     pub fn next_use(&self, at: u32) -> u32 {
-        self.next[at as usize]
+        self.chains.next[at as usize]
     }
 
+    #[inline]
+    pub fn is_id_use(&self, at: u32) -> bool {
+        self.tags[at as usize].kind.is_id_use()
+    }
+
+    #[cold]
+    pub fn link_backward<'m>(&mut self, insts: impl Iterator<Item = &'m InstData>) {
+        let mut previous = vec![0; self.tags.len()];
+        for inst in insts {
+            let mut uses = inst.outline.used_ids(inst.length);
+            while let Some(position) = uses.next(|position| self.is_id_use(inst.start + position)) {
+                previous[self.next_use(inst.start + position) as usize] = inst.start + position;
+            }
+        }
+        self.chains.previous = previous;
+    }
+}
+
+impl Chains {
     /// Makes the word at `at`, which is in no chain, an id's last use. `EDITED` says that backward links may exist.
     #[inline(always)]
     pub fn link<const EDITED: bool>(&mut self, at: u32, entry: &mut IdEntry) {
@@ -93,22 +118,5 @@ impl Pool {
     #[inline]
     pub fn is_linked_backward(&self) -> bool {
         !self.previous.is_empty()
-    }
-
-    #[cold]
-    pub fn link_backward<'m>(&mut self, insts: impl Iterator<Item = &'m InstData>) {
-        self.previous = vec![0; self.next.len()];
-        for inst in insts {
-            let mut uses = inst.outline.used_ids(inst.length);
-            while let Some(position) = uses.next(|position| self.is_id_use(inst.start + position)) {
-                let at = inst.start + position;
-                self.previous[self.next[at as usize] as usize] = at;
-            }
-        }
-    }
-
-    #[inline]
-    pub fn is_id_use(&self, at: u32) -> bool {
-        self.tags[at as usize].kind.is_id_use()
     }
 }

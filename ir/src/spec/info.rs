@@ -188,28 +188,45 @@ fn find<T>(table: &[T], key: u32, key_of: impl Fn(&T) -> u32) -> Option<&T> {
     guess.filter(|row| key_of(row) == key).or_else(|| table.get(table.binary_search_by_key(&key, key_of).ok()?))
 }
 
+const ENUMERANT_SLOTS: usize = 8192;
+const VACANT: u16 = u16::MAX;
+
+/// A hash table from each kind and value to the value's row among those of its kind.
+static ENUMERANT_ROWS: [u16; ENUMERANT_SLOTS] = {
+    let (mut slots, mut kinds) = ([VACANT; _], OperandKind::ALL);
+    while let [kind, rest @ ..] = kinds {
+        let mut row = 0;
+        while row < kind.enumerants().len() {
+            let mut slot = kind.first_slot(kind.enumerants()[row].value);
+            while slots[slot] != VACANT {
+                slot = (slot + 1) % ENUMERANT_SLOTS;
+            }
+            slots[slot] = row as u16;
+            row += 1;
+        }
+        kinds = rest;
+    }
+    slots
+};
+
 impl OperandKind {
     /// The row for one value, or for one bit of a mask.
     #[inline]
     pub fn enumerant(self, value: u32) -> Option<&'static EnumerantInfo> {
-        /// For each kind, the row of each low value.
-        static LOW_ROWS: [[u8; 128]; OperandKind::ALL.len() + 1] = {
-            let (mut rows, mut kind) = ([[u8::MAX; 128]; _], 0);
-            while kind < OperandKind::ALL.len() {
-                let (table, mut row) = (OperandKind::ALL[kind].enumerants(), 0);
-                while row < table.len() && table[row].value < 128 {
-                    rows[OperandKind::ALL[kind] as usize][table[row].value as usize] = row as u8;
-                    row += 1;
-                }
-                kind += 1;
+        let (rows, mut slot) = (self.enumerants(), self.first_slot(value));
+        while ENUMERANT_ROWS[slot] != VACANT {
+            if let Some(row) = rows.get(usize::from(ENUMERANT_ROWS[slot])).filter(|row| row.value == value) {
+                return Some(row);
             }
-            rows
-        };
-        match LOW_ROWS[self as usize].get(value as usize) {
-            Some(&u8::MAX) => None,
-            Some(&row) => self.enumerants().get(usize::from(row)),
-            None => find(self.enumerants(), value, |row| row.value),
+            slot = (slot + 1) % ENUMERANT_SLOTS;
         }
+        None
+    }
+
+    #[inline]
+    const fn first_slot(self, value: u32) -> usize {
+        let mixed = value.wrapping_add((self as u32) << 13).wrapping_mul(0x9E37_79B1);
+        (mixed >> (u32::BITS - ENUMERANT_SLOTS.ilog2())) as usize
     }
 
     /// The row with this name or alias.

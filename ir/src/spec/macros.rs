@@ -171,7 +171,8 @@ macro_rules! operand_kinds {
             /// The broad class of the kind.
             #[inline]
             pub const fn category(self) -> Category {
-                match self { Self::Opaque => Category::Literal, $(Self::$kind => Category::$category),* }
+                static CATEGORIES: [Category; OperandKind::ALL.len() + 1] = [Category::Literal, $(Category::$category),*];
+                CATEGORIES[self as usize]
             }
 
             /// The kind's enumerants, sorted by value; none unless it is an enumeration or a mask.

@@ -91,6 +91,11 @@ impl Op {
     /// Whether the result is a constant, specializable or not.
     #[inline]
     pub const fn is_constant(self) -> bool {
+        static IS_CONSTANT: OpcodeTable<bool> = crate::opcode_table!(Op::is_listed_constant);
+        *IS_CONSTANT.get(self)
+    }
+
+    const fn is_listed_constant(self) -> bool {
         self.is_spec_constant()
             || matches!(
                 self,
@@ -163,6 +168,22 @@ impl Op {
     #[inline]
     pub const fn is_variable(self) -> bool {
         matches!(self, Op::Variable | Op::UntypedVariableKHR)
+    }
+
+    /// Whether it is an access chain: typed or untyped, in bounds or not, and with or without an element.
+    #[inline]
+    pub const fn is_access_chain(self) -> bool {
+        matches!(
+            self,
+            Op::AccessChain
+                | Op::InBoundsAccessChain
+                | Op::PtrAccessChain
+                | Op::InBoundsPtrAccessChain
+                | Op::UntypedAccessChainKHR
+                | Op::UntypedInBoundsAccessChainKHR
+                | Op::UntypedPtrAccessChainKHR
+                | Op::UntypedInBoundsPtrAccessChainKHR
+        )
     }
 
     /// Whether it runs an instruction of an extended set.

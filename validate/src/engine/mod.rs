@@ -18,6 +18,13 @@ use spirea_ir::{FunctionRef, Module};
 /// The outcome of checking one thing: its first error, if it has one.
 pub(crate) type Check<T = ()> = Result<T, Box<Diagnostic>>;
 
+/// Makes an error away from its check, which then need not keep what the message shows in memory.
+#[cold]
+#[inline(never)]
+pub(crate) fn out_of_line(make: impl FnOnce() -> Box<Diagnostic>) -> Box<Diagnostic> {
+    make()
+}
+
 type ModuleCheck = for<'m> fn(&Context<'m>);
 type FunctionCheck = for<'m> fn(&Context<'m>, &Flow<'m>);
 

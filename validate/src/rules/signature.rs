@@ -33,8 +33,10 @@ macro_rules! must_be {
     ($condition:expr, $rule:expr, $value:expr, $message:literal $(, $argument:expr)* $(; $(.$method:ident $arguments:tt)+)?) => {{
         let holds: bool = $condition;
         if !holds {
-            let wanted = format!($message $(, $argument)*);
-            return Err($crate::rules::signature::wrong_type(&$rule, $value.into(), &wanted) $($(.$method $arguments)+)?);
+            return Err($crate::engine::out_of_line(move || {
+                let wanted = format!($message $(, $argument)*);
+                $crate::rules::signature::wrong_type(&$rule, $value.into(), &wanted) $($(.$method $arguments)+)?
+            }));
         }
     }};
 }

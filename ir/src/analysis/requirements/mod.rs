@@ -313,14 +313,8 @@ fn of_spec_operation(operation: Op) -> Option<Need> {
         | Op::FDiv
         | Op::FRem
         | Op::FMod
-        | Op::AccessChain
-        | Op::InBoundsAccessChain
-        | Op::PtrAccessChain
-        | Op::InBoundsPtrAccessChain
-        | Op::UntypedAccessChainKHR
-        | Op::UntypedInBoundsAccessChainKHR
-        | Op::UntypedPtrAccessChainKHR
-        | Op::UntypedInBoundsPtrAccessChainKHR => Need::capability(&[C::Kernel]),
+ => Need::capability(&[C::Kernel]),
+        _ if operation.is_access_chain() => Need::capability(&[C::Kernel]),
         _ => return None,
     })
 }

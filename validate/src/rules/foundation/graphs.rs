@@ -180,7 +180,7 @@ fn graph<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
     };
     let (mut whole, mut elements) = (HashMap::default(), HashMap::default());
     for port in inst.function().into_iter().flat_map(FunctionRef::instructions).filter_map(Port::of) {
-        let mut unique = || {
+        let mut unique = |port: &Port<'m>| {
             let Some(index) = port.index.const_u32() else { return Ok(()) };
             let element = port.element.map(IdRef::const_u32);
             let same_element = element.flatten().and_then(|at| elements.insert((port.is_input, index, at), port.inst));
@@ -193,7 +193,7 @@ fn graph<'m>(cx: &Context<'m>, inst: InstRef<'m>) -> Check {
                 None => Ok(()),
             }
         };
-        if let Err(error) = port.check(cx, ty).and_then(|()| unique()) {
+        if let Err(error) = port.check(cx, ty).and_then(|()| unique(&port)) {
             cx.report_at(port.inst, error);
         }
     }
