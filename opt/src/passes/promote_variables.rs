@@ -36,7 +36,7 @@ enum Value {
     Undefined,
     Known(Id),
     /// A planned phi.
-    Phi(usize),
+    Phi(u32),
 }
 
 /// What holds for a variable at the point that the walk has reached.
@@ -75,7 +75,8 @@ struct Phi {
     node: NodeIndex,
     /// Given once something reads it.
     id: Option<Id>,
-    inputs: Vec<(Value, NodeIndex)>,
+    /// What it has so far in the list of all inputs, where there is room for the rest.
+    inputs: Range<u32>,
 }
 
 #[derive(Default)]
@@ -87,10 +88,14 @@ struct Promoter {
     variables: Vec<Variable>,
     pointers: Vec<Pointer>,
     paths: Vec<u32>,
+    words: Vec<u32>,
     /// In the order of the walk.
     accesses: Vec<Access>,
     /// Sorted by block.
     phis: Vec<Phi>,
+    /// By node, where its phis start.
+    phi_starts: Vec<u32>,
+    phi_inputs: Vec<(Value, NodeIndex)>,
     /// The phis that were read but not made yet.
     wanted: Vec<usize>,
     /// The states to go back to on leaving each block's subtree.
@@ -227,10 +232,11 @@ impl Promoter {
         mut budget: usize,
     ) {
         self.phis.clear();
+        let mut room = 0;
         let mut frontiers = None;
         let (mut planned_for, mut pending) = (vec![usize::MAX; flow.cfg.len()], Vec::new());
         for stores in stores.chunk_by(|one, other| one.0 == other.0) {
-            let (index, start) = (stores[0].0, self.phis.len());
+            let (index, start, room_before) = (stores[0].0, self.phis.len(), room);
             let variable = &mut self.variables[index];
             if stores.len() == 1 && variable.first_store.is_some() {
                 continue;
@@ -249,13 +255,15 @@ impl Promoter {
                         let inputs = flow.cfg.predecessors(join).take(budget.min(MAX_PHI_INPUTS) + 1).count();
                         variable.is_promoted &= is_data && inputs <= budget.min(MAX_PHI_INPUTS);
                         budget = budget.saturating_sub(inputs);
-                        self.phis.push(Phi { variable: index, node: join, id: None, inputs: Vec::new() });
+                        self.phis.push(Phi { variable: index, node: join, id: None, inputs: room..room });
+                        room += inputs as u32;
                         pending.push(join);
                     }
                 }
             }
             if !variable.is_promoted {
                 self.phis.truncate(start);
+                room = room_before;
             }
         }
         self.spare = self.spare.min(budget);
@@ -267,10 +275,17 @@ impl Promoter {
         }
         self.phis.retain(|phi| self.variables[phi.variable].is_promoted);
         self.phis.sort_by_key(|phi| phi.node);
+        self.phi_inputs.clear();
+        self.phi_inputs.resize(room as usize, Default::default());
+        self.phi_starts.clear();
+        for (phi, place) in self.phis.iter().zip(0..) {
+            self.phi_starts.resize(phi.node.index() + 1, place);
+        }
+        self.phi_starts.resize(flow.cfg.len() + 1, self.phis.len() as u32);
     }
 
     fn phis_at(&self, node: NodeIndex) -> Range<usize> {
-        self.phis.partition_point(|phi| phi.node < node)..self.phis.partition_point(|phi| phi.node <= node)
+        self.phi_starts[node.index()] as usize..self.phi_starts[node.index() + 1] as usize
     }
 
     fn rename(&mut self, module: &mut Module, flow: &Flow, order: &[NodeIndex]) -> Result<()> {
@@ -283,7 +298,7 @@ impl Promoter {
                 self.variables[variable].state = state;
             }
             for phi in self.phis_at(node) {
-                self.state_mut(node, self.phis[phi].variable).value = Value::Phi(phi);
+                self.state_mut(node, self.phis[phi].variable).value = Value::Phi(phi as u32);
             }
             while let Some(&Access { inst, pointer, .. }) = self.accesses.get(next_access).filter(|at| at.node == node)
             {
@@ -295,7 +310,8 @@ impl Promoter {
             for next in flow.cfg.successors(node) {
                 let planned = self.phis_at(next);
                 for phi in &mut self.phis[planned] {
-                    phi.inputs.push((self.variables[phi.variable].state.value, node));
+                    self.phi_inputs[phi.inputs.end as usize] = (self.variables[phi.variable].state.value, node);
+                    phi.inputs.end += 1;
                 }
             }
         }
@@ -317,15 +333,15 @@ impl Promoter {
                 if path.is_empty() {
                     rewrite::replace_value(module, inst, whole)?;
                 } else {
-                    module.replace_inputs(inst, Op::CompositeExtract, &[&[whole.0], &self.paths[path]].concat())?;
+                    module.replace_inputs(inst, Op::CompositeExtract, self.with_path(&[whole.0], path))?;
                 }
             }
             Op::Store => {
                 let mut value = view::Store(module.inst(inst)).object().id();
                 if !path.is_empty() {
                     let whole = self.read(module, state.value, ty)?;
-                    let inputs = [&[value.0, whole.0], &self.paths[path]].concat();
-                    value = module.insert_value(At::Before(inst), Op::CompositeInsert, ty, &inputs)?;
+                    let inputs = self.with_path(&[value.0, whole.0], path);
+                    value = module.insert_value(At::Before(inst), Op::CompositeInsert, ty, inputs)?;
                 }
                 self.state_mut(node, variable).value = Value::Known(value);
                 state.declaration.map(|declaration| report(module, declaration, value, inst)).transpose()?;
@@ -342,12 +358,18 @@ impl Promoter {
         Ok(())
     }
 
+    fn with_path(&mut self, head: &[u32], path: Range<usize>) -> &[u32] {
+        self.words.clear();
+        self.words.extend(head.iter().chain(&self.paths[path]));
+        &self.words
+    }
+
     fn read(&mut self, module: &mut Module, value: Value, ty: Id) -> Result<Id> {
         match value {
             Value::Undefined => rewrite::undef(module, ty),
             Value::Known(id) => Ok(id),
-            Value::Phi(phi) => Ok(*self.phis[phi].id.get_or_insert_with(|| {
-                self.wanted.push(phi);
+            Value::Phi(phi) => Ok(*self.phis[phi as usize].id.get_or_insert_with(|| {
+                self.wanted.push(phi as usize);
                 module.fresh_id()
             })),
         }
@@ -359,7 +381,8 @@ impl Promoter {
             let Phi { variable, node, id: Some(id), .. } = self.phis[phi] else { continue };
             let Variable { id: variable, ty, .. } = self.variables[variable];
             words.clear();
-            for (value, parent) in std::mem::take(&mut self.phis[phi].inputs) {
+            for input in self.phis[phi].inputs.clone() {
+                let (value, parent) = self.phi_inputs[input as usize];
                 words.extend([self.read(module, value, ty)?.0, module.block(flow.block(parent)).id().id().0]);
             }
             module.insert_parts(At::Start(flow.block(node)), Op::Phi, &[ty.0, id.0], &words)?;

@@ -2,7 +2,9 @@
 
 use super::{Cure, Exposed};
 use spirea_ir::analysis::provenance::{AccessChain, is_logical};
-use spirea_ir::spec::{Capability, Enumerant, ExecutionMode, GatherModes, Op, OpClass, OperandKind, RayFlags, Section};
+use spirea_ir::spec::{
+    Capability, Enumerant, ExecutionMode, GatherModes, Op, OpClass, OperandKind, RayFlags, Scope, Section,
+};
 use spirea_ir::{IdRef, InstRef, Module, Operand, view};
 use spirea_validate::{Options, validate};
 
@@ -18,9 +20,10 @@ impl Hiding {
     }
 
     pub fn judge(&self, module: &Module) -> Judge {
-        // Their rules are many and depend on each other, so the validator is asked.
-        let doubts_orderings = self.computes_orderings && !validate(module, &Options::default()).is_valid();
-        Judge { doubts_orderings, mesh_limits: None }
+        // Their rules are many and depend on each other, so the validator is asked. Vulkan, which has no kernels, has more.
+        let is_right = || module.has_capability(Capability::Kernel) && validate(module, &Options::default()).is_valid();
+        let doubts_orderings = self.computes_orderings && !is_right();
+        Judge { doubts_orderings, doubts_clocks: self.computes_orderings, mesh_limits: None }
     }
 }
 
@@ -31,6 +34,8 @@ fn orderings(inst: InstRef<'_>) -> impl Iterator<Item = IdRef<'_>> {
 
 pub(super) struct Judge {
     pub doubts_orderings: bool,
+    /// Only OpenCL restricts the scopes of a kernel's clock.
+    doubts_clocks: bool,
     /// The fewest vertices and primitives that any entry point may put out.
     mesh_limits: Option<[u32; 2]>,
 }
@@ -58,6 +63,11 @@ impl Judge {
                 GatherModes::Gather4x1QCOM => !has(Capability::ImageGatherLinearQCOM),
                 mode => mode.info().is_none() || !has(Capability::ImageGatherExtendedModesQCOM),
             }),
+            Op::ReadClockKHR if self.doubts_clocks && !self.doubts_orderings => {
+                let is_known =
+                    |scope| matches!(Scope(scope as u32), Scope::Subgroup | Scope::Workgroup | Scope::Device);
+                judge(view::ReadClockKHR(inst).scope(), &|scope| !is_known(scope));
+            }
             Op::SetMeshOutputsEXT => {
                 let outputs = view::SetMeshOutputsEXT(inst);
                 let [vertices, primitives] = *self.mesh_limits.get_or_insert_with(|| mesh_limits(inst.module()));

@@ -94,7 +94,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn run(&mut self, module: &mut Module) -> Result {
-        self.numbering.start((self.flow.cfg.len() * 12).min(module.len() * 3 / 4));
+        self.numbering.start((self.flow.cfg.len() * 12).min(module.len() / 2));
         self.memory.start(self.flow);
         let mut changed = false;
         for &node in self.flow.dominators.tree_order() {

@@ -21,35 +21,51 @@ struct Entry {
 /// current block never will again, and can be overwritten.
 #[derive(Default)]
 pub(super) struct Numbering {
-    /// Open addressing, at most half full. A general hash map takes twice as long, in the hottest loop of `-O`.
-    table: Vec<Entry>,
-    used: usize,
+    /// By the highest operand, which is mostly a recent value, so that a long function still finds these in the cache.
+    near: Vec<[Entry; 2]>,
+    /// Those for which `near` has no room: open addressing, at most half full.
+    far: Vec<Entry>,
+    far_count: usize,
+}
+
+impl Entry {
+    #[inline]
+    fn is_for(&self, key: u32) -> bool {
+        self.id == Id(0) || self.key == key
+    }
 }
 
 impl Numbering {
     /// Starts on a function of about `size` instructions.
     pub fn start(&mut self, size: usize) {
-        self.table.clear();
-        self.table.resize((size * 2).max(64).next_power_of_two(), Entry::default());
-        self.used = 0;
+        let size = size.max(64).next_power_of_two();
+        self.near.clear();
+        self.near.resize(size, Default::default());
+        self.far.clear();
+        self.far.resize((size / 2).min(4096), Entry::default());
+        self.far_count = 0;
     }
 
-    /// The entry with this key, or the free one where it belongs.
+    /// The entry with this key, or a free one that the caller fills.
     #[inline(always)]
-    fn entry(&mut self, key: u32) -> &mut Entry {
-        let mask = self.table.len() - 1;
-        let mut at = key as usize & mask;
-        while self.table[at].id != Id(0) && self.table[at].key != key {
-            at = (at + 1) & mask;
+    fn entry(&mut self, highest: u32, key: u32) -> &mut Entry {
+        let at = highest as usize & (self.near.len() - 1);
+        if let Some(way) = self.near[at].iter().position(|entry| entry.is_for(key)) {
+            return &mut self.near[at][way];
         }
-        &mut self.table[at]
+        if self.far_count * 2 >= self.far.len() {
+            self.grow();
+        }
+        let entry = probe(&mut self.far, key);
+        self.far_count += usize::from(entry.id == Id(0));
+        entry
     }
 
     #[cold]
     fn grow(&mut self) {
-        let larger = vec![Entry::default(); self.table.len() * 4];
-        for entry in std::mem::replace(&mut self.table, larger).into_iter().filter(|entry| entry.id != Id(0)) {
-            *self.entry(entry.key) = entry;
+        let larger = vec![Entry::default(); self.far.len() * 4];
+        for entry in std::mem::replace(&mut self.far, larger).into_iter().filter(|entry| entry.id != Id(0)) {
+            *probe(&mut self.far, entry.key) = entry;
         }
     }
 
@@ -69,26 +85,31 @@ impl Numbering {
         let mix = |hash: u64, word: u64| (hash.rotate_left(26) ^ word).wrapping_mul(SPREAD);
         let kind = u64::from(inst.opcode().0) << 2 | u64::from(traits.relaxed) << 1 | u64::from(traits.non_uniform);
         let start = mix(0, kind << 32 | u64::from(ty));
-        let hash = match *inputs {
+        let (hash, highest) = match *inputs {
             [first, second] if is_commutative(inst.opcode()) => {
-                mix(start, u64::from(first.min(second)) << 32 | u64::from(first.max(second)))
+                (mix(start, u64::from(first.min(second)) << 32 | u64::from(first.max(second))), first.max(second))
             }
-            _ => inputs.iter().fold(start, |hash, &word| mix(hash, word.into())),
+            _ => inputs.iter().fold((start, 0), |(hash, highest), &word| (mix(hash, word.into()), word.max(highest))),
         };
         let key = ((mix(hash, 0) >> 32) as u32).wrapping_add(moment.unwrap_or(0).wrapping_mul(SPREAD as u32));
 
-        let entry = self.entry(key);
+        let entry = self.entry(highest, key);
         if entry.id != Id(0) && is_same_value(flow, node, inst, entry.id, traits, moment.is_some()) {
             return Some(entry.id);
         }
-        if std::mem::replace(entry, Entry { key, id: Id(id) }).id == Id(0) {
-            self.used += 1;
-            if self.used * 2 > self.table.len() {
-                self.grow();
-            }
-        }
+        *entry = Entry { key, id: Id(id) };
         None
     }
+}
+
+#[inline(always)]
+fn probe(table: &mut [Entry], key: u32) -> &mut Entry {
+    let mask = table.len() - 1;
+    let mut at = key as usize & mask;
+    while !table[at].is_for(key) {
+        at = (at + 1) & mask;
+    }
+    &mut table[at]
 }
 
 #[inline(never)]
