@@ -44,4 +44,6 @@ fn general_rules_cite_the_ids_of_their_special_cases() {
     let mode = format!("OpExecutionMode %main NonCoherentTileAttachmentReadQCOM {bound}");
     assert_eq!(cited(extension, &mode, "UniformConstant", image), ["10690"]);
     assert_eq!(cited("", "OpDecorate %it BuiltIn WorkgroupSize", "Input", "OpTypeVector %f32 3")[0], "04426");
+    let member = "OpDecorate %held Block OpMemberDecorate %held 0 BuiltIn WorkgroupSize";
+    assert_eq!(cited("", member, "Input", "OpTypeStruct %f32")[0], "04426");
 }

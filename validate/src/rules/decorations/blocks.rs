@@ -127,10 +127,10 @@ fn workgroup_blocks<'m>(cx: &Context<'m>, entry: EntryPoint<'m>) -> Check {
     let is_block = |id: &IdRef<'m>| data_type(*id).as_id().has_decoration(Decoration::Block);
     let shared = entry.interface().filter(|id| id.ty().storage_class() == Some(StorageClass::Workgroup));
     let mut plain = shared.clone().filter(|id| !is_block(id));
-    if let Some(untyped) = plain.clone().find(|&id| id.ty().is_untyped_pointer() && data_type(id).exists()) {
-        if cx.has(Capability::Shader) {
-            return Err(untyped_without_block(untyped));
-        }
+    if let Some(untyped) = plain.clone().find(|&id| id.ty().is_untyped_pointer() && data_type(id).exists())
+        && cx.has(Capability::Shader)
+    {
+        return Err(untyped_without_block(untyped));
     }
     let mut blocks = shared.filter(is_block);
     let Some(first) = blocks.clone().next() else { return Ok(()) };

@@ -110,13 +110,17 @@ impl<'m> Variable<'m> {
 
     /// Its own `BuiltIn` decoration, and those of the members of its block.
     pub fn built_ins(&self) -> impl Iterator<Item = DecorationRef<'m>> {
-        let members = self.members.built_in.map(|_| member_built_ins(self.block));
+        // Any number of variables may share a block, and one with more members than this repeats a built-in.
+        let most = OperandKind::BuiltIn.enumerants().len() as u32 + 1;
+        let members = self.members.built_in.map(|_| member_built_ins(self.block, most));
         self.marks.built_in.into_iter().chain(members.into_iter().flatten())
     }
 }
 
-pub(super) fn member_built_ins(structure: Type<'_>) -> impl Iterator<Item = DecorationRef<'_>> {
-    (0..structure.members().len() as u32).filter_map(move |at| structure.member_decoration(at, Decoration::BuiltIn))
+/// The `BuiltIn` decorations of the first `count` members.
+pub(super) fn member_built_ins(structure: Type<'_>, count: u32) -> impl Iterator<Item = DecorationRef<'_>> {
+    (0..count.min(structure.members().len() as u32))
+        .filter_map(move |at| structure.member_decoration(at, Decoration::BuiltIn))
 }
 
 /// The storage class of `id`, if it is a variable.

@@ -9,7 +9,7 @@ rules! {
     MEMBER_NAME = "debug/member-name", "OpMemberName", "OpMemberName names a member that the structure has.";
     LINE = "debug/line-file", "OpLine", "The file of OpLine is an OpString.";
     SOURCE = "debug/source-continued", "OpSourceContinued", "OpSourceContinued follows OpSource or another OpSourceContinued.";
-    ALIAS_NAME = "debug/alias-domain-name", "SPV_INTEL_memory_access_aliasing", "The name of an alias domain is an OpString.";
+    ALIAS_NAME = "debug/alias-domain-name", "SPV_INTEL_memory_access_aliasing", "The operand of an alias domain is a name, not another domain.";
     FORWARD_REFS = "debug/forward-references", "SPV_KHR_relaxed_extended_instruction", "OpExtInstWithForwardRefsKHR is non-semantic, and has a forward reference.";
 }
 
@@ -76,11 +76,11 @@ fn forward_references<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
 
 fn alias_name<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
     let Some(name) = inst.input_ids().next() else { return Ok(()) };
-    // `spirv-val` takes an import too.
+    // What else may come before it, `spirv-val` takes for a name.
     ensure!(
-        matches!(name.opcode(), Op::String | Op::ExtInstImport),
-        ALIAS_NAME, name, "the name of an alias domain must be an OpString, but {name} is {}", describe(name);
-        .related(name.def(), "defined here")
+        name.opcode() != Op::AliasDomainDeclINTEL,
+        ALIAS_NAME, name, "the operand of an alias domain is its name, but {name} is another domain";
+        .related(name.def(), "defined here").help("give an `OpString`, or no operand")
     );
     Ok(())
 }

@@ -61,14 +61,8 @@ pub(crate) fn check<'m>(cx: &Context<'m>, id: IdRef<'m>, storage: StorageClass) 
 /// Keeps the reads that take a built-in's value to be steady out of the stages in which it is not.
 fn limit_steady_reads<'m>(cx: &Context<'m>, variable: &Variable<'m>) {
     let is_by_operand = cx.has(Capability::VulkanMemoryModel);
-    let mut seen = Vec::new();
     for declared in Declared::all_of(variable) {
         let Some(limits) = limits_of(declared.built_in) else { continue };
-        // A repeated built-in is an error of its own, and must not cost another search.
-        if declared.is_member() && seen.contains(&declared.built_in) {
-            continue;
-        }
-        seen.extend(declared.is_member().then_some(declared.built_in));
         let member = declared.decoration.member;
         let is_decorated = variable.id.has_decoration(Decoration::Volatile)
             || member.is_some_and(|at| variable.block.member_decoration(at, Decoration::Volatile).is_some());

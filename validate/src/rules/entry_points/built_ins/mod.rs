@@ -21,7 +21,7 @@ use table::{Cited, Row, Shape};
 
 rules! {
     UNSUPPORTED = "built-in/unsupported", "Vulkan: Standalone SPIR-V Validation", "A module has only the built-ins that Vulkan lists.", "VUID-StandaloneSpirv-BuiltIn-04668";
-    MEMBER = "built-in/member", "Vulkan: Built-In Variables", "Subgroup and heap built-ins decorate whole variables.";
+    MEMBER = "built-in/member", "Vulkan: Built-In Variables", "Subgroup and heap built-ins decorate whole variables, and WorkgroupSize a constant.", "VUID-WorkgroupSize-WorkgroupSize-04426";
     PATCH = "built-in/patch", "Vulkan: Standalone SPIR-V Validation", "The tessellation levels are decorated with Patch.", "VUID-StandaloneSpirv-TessLevelInner-10880";
     BLOCK = "built-in/block", "Universal Validation Rules", "A structure with built-ins is a block of nothing else, stands in no other structure, and is an entry point's only such input or output.", "VUID-StandaloneSpirv-Location-04919";
     RELATIVE = "built-in/viewport-relative", "Vulkan: Standalone SPIR-V Validation", "ViewportRelativeNV decorates the Layer output of a vertex, tessellation evaluation or geometry shader that also chooses a viewport.",
@@ -96,6 +96,13 @@ impl<'m> Declared<'m> {
         match self.built_in {
             B::VertexId => {
                 self.fail(&UNSUPPORTED, Some("04668"), format_args!("is not in Vulkan, which has VertexIndex"))?
+            }
+            B::WorkgroupSize if self.is_member() => {
+                self.fail(
+                    &MEMBER,
+                    Some("04426"),
+                    format_args!("must decorate a constant, not a member of a structure"),
+                )?;
             }
             B::SubgroupSize
             | B::SubgroupId
@@ -191,7 +198,8 @@ fn structure<'m>(cx: &Context<'m>, ty: Type<'m>) -> Check {
         return Ok(());
     }
     let pointers = pointers_to(ty);
-    member_built_ins(ty).try_for_each(|decoration| Declared::on_member(decoration, ty).check(&pointers, || marks.patch))
+    member_built_ins(ty, ty.count())
+        .try_for_each(|decoration| Declared::on_member(decoration, ty).check(&pointers, || marks.patch))
 }
 
 fn holds_block<'m>(id: IdRef<'m>, ty: Type<'m>) -> Check {
