@@ -1,12 +1,13 @@
-//! Links the command at a fixed address on Linux.
-//!
-//! The grammar tables hold some 20,000 pointers. Relocating them at every start takes longer than validating a shader.
+//! Links the command so that it starts sooner on Linux. Each of these saves more time than validating a shader takes.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     let target = |name: &str| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
     let is_static = target("FEATURE").contains("crt-static");
     if target("OS") == "linux" && target("ENV") == "gnu" && !is_static {
+        // The grammar tables hold some 20,000 pointers, which at a fixed address need no relocation.
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // With the unwinder inside, the C library is the only one to load.
+        println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }
 }

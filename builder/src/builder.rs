@@ -45,7 +45,7 @@ impl Builder {
             bodies: Vec::new(),
             error: None,
             origin: Location::caller(),
-            origins: Some(Vec::new()),
+            origins: Some(Default::default()),
             words: Vec::new(),
             boolean: Id(0),
             forwards: Vec::new(),

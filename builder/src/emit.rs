@@ -130,6 +130,26 @@ impl State {
         if self.error.is_some() {
             return Id(0);
         }
+        let Some(cursor @ &mut Some(At::End(block))) =
+            body.filter(|_| ty != Some(Id(0))).map(|body| &mut self.bodies[body].cursor)
+        else {
+            return self.emit_elsewhere(body, opcode, ty);
+        };
+        if opcode.is_terminator() {
+            *cursor = None;
+        }
+        match self.module.append(block, opcode, ty, &self.words) {
+            Ok((inst, id)) => {
+                self.record(inst);
+                id
+            }
+            Err(fault) => self.refuse(opcode, fault),
+        }
+    }
+
+    /// As [`State::emit`], for all but the end of a block and for untyped results.
+    #[inline(never)]
+    fn emit_elsewhere(&mut self, body: Option<usize>, opcode: Op, ty: Option<Id>) -> Id {
         let words = std::mem::take(&mut self.words);
         let id = match (body, ty) {
             (Some(body), _) => self.emit_in(body, opcode, ty, &words),
@@ -140,7 +160,6 @@ impl State {
         id
     }
 
-    #[inline(always)]
     pub fn place(&mut self, at: At, opcode: Op, ty: Option<Id>, inputs: &[u32]) -> Id {
         match ty {
             Some(ty) => self.define(at, opcode, ty, inputs),

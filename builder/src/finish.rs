@@ -1,7 +1,8 @@
 //! Completes a module: open blocks, phis, forward values, interfaces and capabilities.
 
+use crate::origins::Origins;
 use crate::ssa::Replacements;
-use crate::state::{Origin, State};
+use crate::state::State;
 use crate::{BuildError, Builder};
 use spirea_ir::analysis::globals::GlobalUses;
 use spirea_ir::analysis::{CallGraph, Cfg, Dominators};
@@ -14,13 +15,13 @@ use std::panic::Location;
 pub struct Built {
     /// The module.
     pub module: Module,
-    origins: Vec<(Inst, Origin)>,
+    origins: Origins,
 }
 
 impl Built {
-    /// The Rust code that made an instruction, if origins were tracked. This searches them all.
+    /// The Rust code that made an instruction, if origins were tracked.
     pub fn origin(&self, inst: Inst) -> Option<&'static Location<'static>> {
-        self.origins.iter().find(|made| made.0 == inst).map(|made| made.1)
+        self.origins.get(inst)
     }
 }
 
@@ -84,6 +85,9 @@ impl State {
 
     /// Before SPIR-V 1.4 an interface lists inputs and outputs, and since then all global variables.
     fn fill_interfaces(&mut self) {
+        if self.module.entry_points().next().is_none() {
+            return;
+        }
         let (calls, lists_all) = (CallGraph::new(&self.module), self.module.version() >= Version::V1_4);
         let uses = GlobalUses::filtered(&self.module, &calls, |variable| {
             lists_all || matches!(variable.ty().storage_class(), Some(StorageClass::Input | StorageClass::Output))

@@ -1,8 +1,9 @@
 //! Functions under construction, and their blocks.
 
 use crate::emit::Site;
+use crate::origins::Origin;
 use crate::ssa::Variables;
-use crate::state::{Origin, State};
+use crate::state::State;
 use crate::structured::Construct;
 use crate::{Builder, Func, Label, Ty, Value};
 use spirea_ir::spec::{Decoration, FunctionControl, LinkageType, Op, StorageClass};
@@ -221,15 +222,8 @@ impl State {
         }
     }
 
-    #[inline]
     pub fn emit_in(&mut self, body: usize, opcode: Op, ty: Option<Id>, inputs: &[u32]) -> Id {
         match self.bodies[body].cursor {
-            Some(at @ At::End(_)) => {
-                if opcode.is_terminator() {
-                    self.bodies[body].cursor = None;
-                }
-                self.place(at, opcode, ty, inputs)
-            }
             Some(At::Before(inst)) if self.module.get(inst).is_none() => {
                 self.fail("the cursor's instruction was removed")
             }

@@ -40,6 +40,7 @@ mod function;
 mod handles;
 mod infer;
 mod needs;
+mod origins;
 mod resources;
 mod ssa;
 mod state;

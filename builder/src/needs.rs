@@ -30,7 +30,10 @@ impl State {
             self.require(C::Linkage);
         }
         let (mut by_type, mut unmet, mut screen) = (Vec::new(), Vec::new(), Screen::new(&self.module));
-        for inst in self.module.instructions().filter(|inst| !FREE.get(inst.opcode())) {
+        for inst in self.module.instructions() {
+            if *FREE.get(inst.opcode()) && screen.passes_enumerants(inst) {
+                continue;
+            }
             by_type.extend(capability_for_types(inst));
             if let Some(variable) = inst.cast() {
                 by_type.extend(small_storage(variable).into_iter().flatten());
@@ -73,8 +76,7 @@ impl State {
                 let found =
                     requirements::of(self.module.inst(inst)).into_iter().find(|found| !found.need.is_met(&self.module));
                 let message = found.map(|found| format!("{found}, but the module is SPIR-V {}", self.module.version()));
-                let made = self.origins.iter().flatten().find(|made| made.0 == inst);
-                self.origin = made.map_or(self.origin, |made| made.1);
+                self.origin = self.origins.as_ref().and_then(|origins| origins.get(inst)).unwrap_or(self.origin);
                 self.fail(message.unwrap_or_default());
             }
         }
@@ -91,19 +93,11 @@ fn note_unmet(inst: InstRef<'_>, screen: &mut Screen, unmet: &mut Vec<(Inst, Nee
     }
 }
 
-/// Whether the opcode needs nothing, whatever its operands are.
+/// Whether the opcode needs nothing beyond what its enumerants do.
 const fn is_free(opcode: Op) -> bool {
     let Some(row) = opcode.row() else { return false };
-    let mut operands = Op::all()[row].operands;
-    while let [operand, rest @ ..] = operands
-        && operand.kind.enumerants().is_empty()
-    {
-        operands = rest;
-    }
-    operands.is_empty()
-        && !requirements::is_gated(opcode)
-        && !opcode.is_ext_inst()
-        && !matches!(Op::all()[row].class, OpClass::Atomic)
+    !(requirements::is_gated(opcode) || opcode.is_ext_inst() || opcode.is_variable())
+        && !matches!(Op::all()[row].class, OpClass::Atomic | OpClass::Image)
 }
 
 static FREE: OpcodeTable<bool> = spirea_ir::opcode_table!(is_free);

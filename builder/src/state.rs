@@ -1,13 +1,11 @@
 //! What a builder keeps, and the steps that every method shares.
 
 use crate::function::Body;
+use crate::origins::{Origin, Origins};
 use crate::{BuildError, Ty};
 use spirea_ir::analysis::layout::LayoutRules;
 use spirea_ir::spec::{ExtSet, Op, TargetEnv};
 use spirea_ir::{At, Fault, Id, Inst, Module, Text};
-use std::panic::Location;
-
-pub(crate) type Origin = &'static Location<'static>;
 
 pub(crate) struct State {
     pub module: Module,
@@ -16,7 +14,7 @@ pub(crate) struct State {
     pub error: Option<BuildError>,
     /// The call that is being carried out.
     pub origin: Origin,
-    pub origins: Option<Vec<(Inst, Origin)>>,
+    pub origins: Option<Origins>,
     /// The operands of the instruction that is being made.
     pub words: Vec<u32>,
     pub boolean: Id,
@@ -36,24 +34,27 @@ impl State {
 
     #[inline]
     pub fn check<T>(&mut self, opcode: Op, outcome: Result<T, Fault>) -> Option<T> {
-        outcome.inspect_err(|fault| _ = self.fail(format_args!("{opcode}: {fault}"))).ok()
+        outcome.map_err(|fault| self.refuse(opcode, fault)).ok()
+    }
+
+    #[cold]
+    pub fn refuse(&mut self, opcode: Op, fault: Fault) -> Id {
+        self.fail(format_args!("{opcode}: {fault}"))
     }
 
     #[inline(always)]
     pub fn record(&mut self, inst: Inst) {
         if let Some(origins) = &mut self.origins {
-            origins.push((inst, self.origin));
+            origins.record(inst, self.origin);
         }
     }
 
-    #[inline(always)]
     pub fn insert(&mut self, at: At, opcode: Op, results: &[u32], inputs: &[u32]) -> Option<Inst> {
         let inserted = self.module.insert_parts(at, opcode, results, inputs);
         self.check(opcode, inserted).inspect(|&inst| self.record(inst))
     }
 
     /// Adds an instruction with a fresh result, whose type is `ty` unless that is 0.
-    #[inline(always)]
     pub fn define(&mut self, at: At, opcode: Op, ty: Id, inputs: &[u32]) -> Id {
         let results = [ty.0, self.module.fresh_id().0];
         self.insert(at, opcode, &results[usize::from(ty.0 == 0)..], inputs).map_or(Id(0), |_| Id(results[1]))
@@ -63,7 +64,9 @@ impl State {
         let before = self.module.len();
         let interned = self.module.intern_constant(opcode, ty, inputs);
         let id = self.check(opcode, interned).unwrap_or_default();
-        if let Some(inst) = self.module.id(id).def().filter(|_| self.module.len() > before) {
+        if self.module.len() > before
+            && let Some(inst) = self.module.id(id).def()
+        {
             self.record(inst.handle());
         }
         id

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use spirea::io::binary::MAX_BYTES;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::ops::Deref;
 use std::path::Path;
 
@@ -12,6 +12,8 @@ const OPEN_DESCRIPTORS: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/
 
 /// How much more room is made at a time for an input of unknown size.
 const PIPE_WORDS: usize = 1 << 14;
+
+const BUFFER_BYTES: usize = 1 << 15;
 
 pub fn is_standard(path: &Path) -> bool {
     path == Path::new("-")
@@ -73,23 +75,30 @@ fn read_all(mut input: impl Read, size: u64) -> io::Result<Contents> {
 
 /// Writes all of `bytes` or, for a regular file, nothing: it is replaced only once its successor is complete.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    if is_standard(path) {
-        let mut out = io::stdout().lock();
-        let outcome = out.write_all(bytes).and_then(|()| out.flush());
-        return outcome.or_else(forgive_closed_pipe).context("cannot write to standard output");
-    }
-    replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+    write_with(path, |out| out.write_all(bytes))
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// As [`write`], with the bytes that `fill` writes.
+pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let fill = |out: &mut dyn Write| {
+        let mut buffered = BufWriter::with_capacity(BUFFER_BYTES, out);
+        fill(&mut buffered).and_then(|()| buffered.flush())
+    };
+    if is_standard(path) {
+        return fill(&mut io::stdout().lock()).or_else(forgive_closed_pipe).context("cannot write to standard output");
+    }
+    replace(path, fill).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     // Opening it first makes a read-only file refuse, which renaming over it would not.
     let existing = match File::options().write(true).open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         opened => Some(opened?),
     };
     let permissions = match existing {
-        Some(mut device) if !device.metadata()?.is_file() => return device.write_all(bytes),
-        Some(_) if OPEN_DESCRIPTORS.iter().any(|name| path.starts_with(name)) => return fs::write(path, bytes),
+        Some(mut device) if !device.metadata()?.is_file() => return fill(&mut device),
+        Some(_) if OPEN_DESCRIPTORS.iter().any(|name| path.starts_with(name)) => return fill(&mut File::create(path)?),
         Some(file) => Some(file.metadata()?.permissions()),
         None => None,
     };
@@ -100,7 +109,7 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     let folder = target.parent().unwrap_or(&target);
     let mut successor = tempfile::Builder::new().prefix(".spirea").make_in(folder, |path| File::create_new(path))?;
-    successor.as_file_mut().write_all(bytes)?;
+    fill(successor.as_file_mut())?;
     if let Some(permissions) = permissions {
         successor.as_file().set_permissions(permissions)?;
     }

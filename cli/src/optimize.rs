@@ -211,7 +211,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     // Standard error may be closed; that is no reason to lose the output.
     let outcome = pipeline.run_observed(&mut module, |step| _ = report(arguments, step));
     match outcome {
-        Ok(_) => files::write(&arguments.output, &spirea::io::write_bytes(&module)).map(|()| Status::Success),
+        Ok(_) => {
+            files::write_with(&arguments.output, |out| spirea::io::write_to(&module, out)).map(|()| Status::Success)
+        }
         Err(wrong_call @ Error::Refused(_)) => Err(wrong_call.into()),
         Err(error) => files::complain(&format!("error: {error}\n")).map(|()| Status::Invalid),
     }

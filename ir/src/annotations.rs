@@ -216,7 +216,8 @@ impl<'m> IdRef<'m> {
     /// Whether it, or one of its members, has a name, a decoration or an execution mode.
     #[inline]
     pub fn is_annotated(self) -> bool {
-        self.entry().annotations.0 != 0 || self.is_type() && self.annotations().next().is_some()
+        !self.entry().annotations.is_empty()
+            || self.as_type().member_slots().iter().any(|member| !member.annotations.is_empty())
     }
 
     fn noted(self, note: Note) -> impl Iterator<Item = InstRef<'m>> + Clone {

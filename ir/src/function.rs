@@ -1,8 +1,8 @@
 //! Reading functions and blocks.
 
 use crate::module::{BlockData, FunctionData, Link};
-use crate::spec::Op;
-use crate::{Block, Function, Id, IdRef, InstRef, Insts, Module, Type, view};
+use crate::spec::{Op, OperandKind};
+use crate::{Block, Function, Id, IdRef, InstRef, Insts, Module, Operand, Type, view};
 
 /// A function or an `SPV_ARM_graph` graph, borrowed from its module.
 #[derive(Clone, Copy)]
@@ -73,13 +73,14 @@ impl<'m> FunctionRef<'m> {
     /// Its first block. A declaration has none.
     #[inline]
     pub fn entry(self) -> Option<BlockRef<'m>> {
-        self.instructions().find_map(InstRef::block)
+        self.module.get_block(self.data.first_block.key())
     }
 
     /// Its blocks, in order.
     #[inline]
     pub fn blocks(self) -> impl Iterator<Item = BlockRef<'m>> + Clone {
-        std::iter::successors(self.entry(), |block| block.next())
+        let (module, mut next) = (self.module, self.data.first_block);
+        std::iter::from_fn(move || module.get_block(next.key()).inspect(|block| next = block.data.next))
     }
 
     /// A number above every [`BlockRef::number`] in it.
@@ -208,12 +209,13 @@ impl<'m> BlockRef<'m> {
     #[inline]
     pub fn targets(self) -> impl Iterator<Item = IdRef<'m>> + Clone {
         let last = self.last();
-        let skipped = match last.opcode() {
-            Op::Branch => 0,
-            Op::BranchConditional | Op::Switch => 1,
-            _ => usize::MAX,
-        };
-        last.used_ids().skip(skipped)
+        let mut targets = last.data.outline.input_ids(last.data.length);
+        match last.opcode() {
+            Op::Branch => {}
+            Op::BranchConditional | Op::Switch => targets.skip_first_word(),
+            _ => targets.clear(),
+        }
+        last.outlined(targets, OperandKind::is_id_use).map(Operand::id)
     }
 
     /// The blocks that it may go to, with repeats.
@@ -231,22 +233,13 @@ impl<'m> BlockRef<'m> {
     /// The block after it in its function.
     #[inline]
     pub fn next(self) -> Option<Self> {
-        self.neighbor(self.last(), InstRef::next)
+        self.module.get_block(self.data.next.key())
     }
 
     /// The block before it in its function.
     #[inline]
     pub fn previous(self) -> Option<Self> {
-        self.neighbor(self.label(), InstRef::previous)
-    }
-
-    #[inline]
-    fn neighbor(self, edge: InstRef<'m>, step: impl Fn(InstRef<'m>) -> Option<InstRef<'m>>) -> Option<Self> {
-        let mut inst = step(edge)?;
-        while inst.data.parent == self.data.function.into() {
-            inst = step(inst)?;
-        }
-        inst.block().filter(|block| block.data.function == self.data.function)
+        self.module.get_block(self.data.previous.key())
     }
 }
 

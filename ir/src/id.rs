@@ -100,7 +100,8 @@ pub(crate) struct IdEntry {
     pub annotations: crate::annotations::List,
     pub opcode: Op,
     pub sort: Sort,
-    pub distinct: bool,
+    /// The set that an import names.
+    pub set: ExtSet,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
@@ -110,7 +111,7 @@ pub(crate) enum Sort {
     Value,
     Type,
     Label,
-    Import(ExtSet),
+    Import,
 }
 
 impl IdEntry {
@@ -141,7 +142,7 @@ impl IdEntry {
 
     #[inline]
     pub fn set(&self) -> Option<ExtSet> {
-        if let Sort::Import(set) = self.sort { Some(set) } else { None }
+        (self.sort == Sort::Import).then_some(self.set)
     }
 }
 
@@ -324,6 +325,6 @@ impl<'m> Iterator for Uses<'m> {
 impl Module {
     /// Keeps interning from handing out this declaration, so that it stays apart from others with the same operands.
     pub fn keep_distinct(&mut self, id: Id) {
-        self.ids[id].distinct = true;
+        self.distinct[id] = true;
     }
 }

@@ -78,7 +78,7 @@ impl<'m> InstRef<'m> {
     /// The position of the first word after the result type and the result.
     #[inline]
     pub fn first_input(self) -> usize {
-        self.data.outline.results.into()
+        self.data.outline.results() as usize
     }
 
     /// The words after the result type and the result.
@@ -131,14 +131,17 @@ impl<'m> InstRef<'m> {
     }
 
     #[inline(always)]
-    fn outlined(
+    pub(crate) fn outlined(
         self,
         mut positions: Positions,
         is_wanted: impl Fn(OperandKind) -> bool + Clone,
     ) -> impl Iterator<Item = Operand<'m>> + Clone {
         let (module, start) = (self.module, self.data.start);
         let operand = move |position| Operand { module, at: start + position };
-        std::iter::from_fn(#[inline(always)] move || positions.next(|position| is_wanted(operand(position).kind())).map(operand))
+        std::iter::from_fn(
+            #[inline(always)]
+            move || positions.next(|position| is_wanted(operand(position).kind())).map(operand),
+        )
     }
 
     #[inline]

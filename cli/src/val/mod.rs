@@ -9,13 +9,13 @@ use crate::flags::Validation;
 use crate::input::{self, Loaded};
 use crate::{Status, files};
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressDrawTarget};
 use rayon::prelude::*;
 use record::Record;
 use spirea::{Renderer, Report};
+use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Check modules against the specification and a target environment
 #[derive(clap::Args)]
@@ -57,6 +57,7 @@ struct Outcome {
 /// Results are printed in order, after each batch of this many files.
 const BATCH: usize = 512;
 const PROGRESS_AFTER: Duration = Duration::from_millis(500);
+const PROGRESS_WIDTH: usize = 32;
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let jobs: Vec<Job> = arguments.paths.iter().flat_map(|path| expand(path)).collect();
@@ -64,14 +65,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let pool = (jobs.len() > 1 && threads != 1)
         .then(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build())
         .transpose()?;
-    let progress =
-        (jobs.len() > 1).then(|| ProgressBar::with_draw_target(Some(jobs.len() as u64), ProgressDrawTarget::hidden()));
-    let check = |job: &Job| {
-        let outcome = check(job, arguments);
-        progress.iter().for_each(advance);
-        outcome
-    };
+    let check = |job: &Job| check(job, arguments);
 
+    let (start, mut shows_progress) = (Instant::now(), false);
     let (mut statuses, mut records) = (Vec::new(), Vec::new());
     for batch in jobs.chunks(BATCH) {
         let outcomes: Vec<Outcome> = match &pool {
@@ -79,12 +75,17 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             None => batch.iter().map(check).collect(),
         };
         let text: String = outcomes.iter().map(|outcome| outcome.text.as_str()).collect();
-        let print = || print(arguments.format, &text);
-        progress.as_ref().map_or_else(print, |progress| progress.suspend(print))?;
+        if std::mem::take(&mut shows_progress) {
+            files::complain(&format!("\r{:PROGRESS_WIDTH$}\r", ""))?;
+        }
+        print(arguments.format, &text)?;
         statuses.extend(outcomes.iter().map(|outcome| outcome.status));
         records.extend(outcomes.into_iter().filter_map(|outcome| outcome.record));
+        if statuses.len() < jobs.len() && start.elapsed() > PROGRESS_AFTER && std::io::stderr().is_terminal() {
+            files::complain(&format!("{} of {} files", statuses.len(), jobs.len()))?;
+            shows_progress = true;
+        }
     }
-    progress.iter().for_each(ProgressBar::finish_and_clear);
     let is_one_file = matches!((&arguments.paths[..], &jobs[..]), ([given], [(found, _)]) if given == found);
     match arguments.format {
         Format::Sarif => print(Format::Sarif, &format!("{:#}\n", sarif::log(&records)))?,
@@ -92,14 +93,6 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         Format::Human | Format::Json => {}
     }
     Ok(statuses.into_iter().max().unwrap_or(Status::Success))
-}
-
-/// The bar appears only once the run has proved long.
-fn advance(progress: &ProgressBar) {
-    progress.inc(1);
-    if progress.is_hidden() && progress.elapsed() > PROGRESS_AFTER {
-        progress.set_draw_target(ProgressDrawTarget::stderr());
-    }
 }
 
 fn print(format: Format, text: &str) -> Result<()> {

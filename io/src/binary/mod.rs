@@ -84,18 +84,32 @@ fn split_header(words: &[u32]) -> Result<(Header, Cow<'_, [u32]>), ReadError> {
 
 /// The module as words in the host's byte order, which is what drivers take.
 pub fn write_words(module: &Module) -> Vec<u32> {
-    let header = module.header();
     let mut words = Vec::with_capacity(HEADER_WORDS + module.word_bound());
-    words.extend([MAGIC, header.version, header.generator, header.bound, header.schema]);
+    words.extend(header_words(module.header()));
     module.append_words(&mut words);
     words
 }
 
 /// The module as a file, in the byte order of its header. A module that was read and not edited gives the same bytes.
 pub fn write_bytes(module: &Module) -> Vec<u8> {
-    let words = write_words(module).into_iter();
-    match module.header().byte_order {
-        ByteOrder::Little => words.map(u32::to_le_bytes).collect::<Vec<_>>().into_flattened(),
-        ByteOrder::Big => words.map(u32::to_be_bytes).collect::<Vec<_>>().into_flattened(),
-    }
+    let mut bytes = Vec::with_capacity(4 * (HEADER_WORDS + module.word_bound()));
+    write_to(module, &mut bytes).expect("a vector takes any bytes");
+    bytes
+}
+
+/// As [`write_bytes`], without a copy of the whole in memory. An edited module takes many writes, so buffer `out`.
+pub fn write_to(module: &Module, mut out: impl std::io::Write) -> std::io::Result<()> {
+    let is_swapped = (module.header().byte_order == ByteOrder::Big) == cfg!(target_endian = "little");
+    let mut write = |words: &[u32]| {
+        if is_swapped {
+            return words.iter().try_for_each(|word| out.write_all(&word.swap_bytes().to_ne_bytes()));
+        }
+        out.write_all(bytemuck::cast_slice(words))
+    };
+    write(&header_words(module.header()))?;
+    module.word_runs().try_for_each(write)
+}
+
+fn header_words(header: &Header) -> [u32; HEADER_WORDS] {
+    [MAGIC, header.version, header.generator, header.bound, header.schema]
 }

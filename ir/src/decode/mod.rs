@@ -4,7 +4,10 @@ mod outline;
 mod template;
 
 pub use template::SPARE_TAGS;
-pub(crate) use {outline::{Outline, Positions, is_enumerant}, template::Template};
+pub(crate) use {
+    outline::{Outline, Positions, is_enumerant},
+    template::Template,
+};
 
 use crate::Id;
 use crate::spec::{Category, ExtSet, InstructionInfo, Op, OperandInfo, OperandKind, Quantity};
@@ -132,13 +135,18 @@ impl std::error::Error for Fault {}
 pub fn decode(opcode: Op, words: &[u32], tags: &mut [Tag], context: &impl Context) -> Result<(), Fault> {
     let template = Template::for_opcode(opcode);
     tags[..SPARE_TAGS].copy_from_slice(&template.tags);
-    if template.fit(words, context).is_some() { Ok(()) } else { by_grammar(opcode, words, tags, context) }
+    if template.fit(words, context).is_some() { Ok(()) } else { by_grammar(opcode, words, tags, context).map(drop) }
 }
 
 /// As [`decode`], for any instruction, and with no need for spare tags.
 #[inline(never)]
-pub(crate) fn by_grammar(opcode: Op, words: &[u32], tags: &mut [Tag], context: &impl Context) -> Result<(), Fault> {
-    let mut decoder = Decoder { words, tags, at: 0, context };
+pub(crate) fn by_grammar(
+    opcode: Op,
+    words: &[u32],
+    tags: &mut [Tag],
+    context: &impl Context,
+) -> Result<Outline, Fault> {
+    let mut decoder = Decoder { words, tags, at: 0, outline: Outline::EMPTY, context };
     let outcome = match opcode.info() {
         Some(info) => decoder.instruction(info),
         None => Err(Fault::UnknownOpcode(opcode)),
@@ -146,7 +154,7 @@ pub(crate) fn by_grammar(opcode: Op, words: &[u32], tags: &mut [Tag], context: &
     if outcome.is_err() {
         decoder.rest(OperandKind::Opaque);
     }
-    outcome
+    outcome.map(|()| decoder.outline)
 }
 
 #[inline]
@@ -154,10 +162,20 @@ fn ends_text(word: &u32) -> bool {
     word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0
 }
 
+/// The place of the first word that has a null. A string may be a whole source file, so words are tested in bulk.
+fn last_of_text(words: &[u32]) -> Option<usize> {
+    const BULK: usize = 32;
+    let has_no_null = |chunk: &&[u32; BULK]| !chunk.iter().fold(false, |found, word| found | ends_text(word));
+    let skipped = words.as_chunks().0.iter().take_while(has_no_null).count() * BULK;
+    words[skipped..].iter().position(ends_text).map(|last| skipped + last)
+}
+
 struct Decoder<'a, C> {
     words: &'a [u32],
     tags: &'a mut [Tag],
     at: usize,
+    /// Of the words before `at`.
+    outline: Outline,
     context: &'a C,
 }
 
@@ -168,12 +186,13 @@ impl<C: Context> Decoder<'_, C> {
         let (shape, length) = (info.shape, self.words.len());
         let leading = usize::from(shape.leading_ids).min(length);
         let ids = if shape.trailing_ids { length } else { leading };
-        self.ids(ids);
-        match (shape.results, &mut self.tags[..length]) {
-            (2, [ty, result, ..]) => (ty.kind, result.kind) = (OperandKind::IdResultType, OperandKind::IdResult),
-            (1, [result, ..]) => result.kind = OperandKind::IdResult,
-            _ => {}
-        }
+        let results: &[OperandKind] = match shape.results {
+            2 if length >= 2 => &[OperandKind::IdResultType, OperandKind::IdResult],
+            1 if length >= 1 => &[OperandKind::IdResult],
+            _ => &[],
+        };
+        results.iter().for_each(|&kind| self.tag(kind, Role::First));
+        (results.len()..ids).for_each(|_| self.tag(OperandKind::IdRef, Role::First));
         if shape.is_all_ids(length) {
             return Ok(());
         }
@@ -184,12 +203,11 @@ impl<C: Context> Decoder<'_, C> {
         }
     }
 
-    #[inline]
-    fn ids(&mut self, count: usize) {
-        for (position, tag) in self.tags[..count].iter_mut().enumerate() {
-            *tag = Tag { kind: OperandKind::IdRef, role: Role::First, position: position as u16 };
-        }
-        self.at = count;
+    #[inline(always)]
+    fn tag(&mut self, kind: OperandKind, role: Role) {
+        self.tags[self.at] = Tag { kind, role, position: self.at as u16 };
+        self.outline.note(kind, self.at);
+        self.at += 1;
     }
 
     fn operands(&mut self, operands: &[OperandInfo], role: Role) -> Result<(), Fault> {
@@ -229,7 +247,7 @@ impl<C: Context> Decoder<'_, C> {
         use OperandKind as K;
         let first = Id(self.words.first().copied().unwrap_or(0));
         match kind {
-            K::LiteralString => match self.words[self.at..].iter().position(ends_text) {
+            K::LiteralString => match last_of_text(&self.words[self.at..]) {
                 Some(last) => self.take_many(kind, name, role, last + 1),
                 None if self.at == self.words.len() => Err(Fault::MissingOperand(name)),
                 None => Err(Fault::UnterminatedString),
@@ -285,8 +303,7 @@ impl<C: Context> Decoder<'_, C> {
     #[inline(always)]
     fn take(&mut self, kind: OperandKind, name: &'static str, role: Role) -> Result<u32, Fault> {
         let Some(&word) = self.words.get(self.at) else { return Err(Fault::MissingOperand(name)) };
-        self.tags[self.at] = Tag { kind, role, position: self.at as u16 };
-        self.at += 1;
+        self.tag(kind, role);
         Ok(word)
     }
 
@@ -294,20 +311,15 @@ impl<C: Context> Decoder<'_, C> {
         if count > self.words.len() - self.at {
             return Err(Fault::MissingOperand(name));
         }
-        self.fill(kind, Role::Continuation, count);
-        self.tags[self.at - count].role = role;
+        for (position, tag) in (self.at..).zip(&mut self.tags[self.at..self.at + count]) {
+            *tag = Tag { kind, role: Role::Continuation, position: position as u16 };
+        }
+        self.tags[self.at].role = role;
+        self.at += count;
         Ok(())
     }
 
     fn rest(&mut self, kind: OperandKind) {
-        self.fill(kind, Role::First, self.words.len() - self.at);
-    }
-
-    #[inline]
-    fn fill(&mut self, kind: OperandKind, role: Role, count: usize) {
-        for (position, tag) in (self.at..).zip(&mut self.tags[self.at..self.at + count]) {
-            *tag = Tag { kind, role, position: position as u16 };
-        }
-        self.at += count;
+        (self.at..self.words.len()).for_each(|_| self.tag(kind, Role::First));
     }
 }

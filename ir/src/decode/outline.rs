@@ -3,49 +3,56 @@
 use super::Tag;
 use crate::spec::{Category, OperandKind};
 
-/// A summary of an instruction's tags. The highest bit of a mask stands for its position and all later ones.
+/// A summary of an instruction's tags.
+///
+/// From the lowest bit, it has a mask of the ids that are used, without the result type; a mask of the enumerants;
+/// and the number of results. The highest bit of a mask stands for its position and all later ones.
 #[derive(Clone, Copy, Default, Debug)]
-#[repr(C, align(4))]
-pub(crate) struct Outline {
-    /// The uses of ids, without the result type.
-    input_ids: u16,
-    enumerants: u8,
-    /// How many words the result type and the result take.
-    pub results: u8,
-}
+pub(crate) struct Outline(u32);
 
 impl Outline {
-    pub const EMPTY: Self = Self { input_ids: 0, enumerants: 0, results: 0 };
+    pub const EMPTY: Self = Self(0);
 
     #[inline]
     pub const fn of(tags: &[Tag]) -> Self {
-        let results = match tags {
-            [Tag { kind: OperandKind::IdResultType, .. }, _, ..] => 2,
-            [Tag { kind: OperandKind::IdResult, .. }, ..] => 1,
-            _ => 0,
-        };
-        let (mut ids, mut enumerants, mut at) = (0, 0, results);
+        let (mut outline, mut at) = (Self::EMPTY, 0);
         while at < tags.len() {
-            ids |= (tags[at].kind.is_id_use() as u32) << if at < 15 { at } else { 15 };
-            enumerants |= (is_enumerant(tags[at].kind) as u32) << if at < 7 { at } else { 7 };
+            outline.note(tags[at].kind, at);
             at += 1;
         }
-        Self { input_ids: ids as u16, enumerants: enumerants as u8, results: results as u8 }
+        outline
+    }
+
+    /// Adds one word.
+    #[inline(always)]
+    pub const fn note(&mut self, kind: OperandKind, at: usize) {
+        match kind {
+            OperandKind::IdResultType | OperandKind::IdResult => self.0 += 1 << 24,
+            _ if kind.is_id_use() => self.0 |= 1 << if at < 15 { at } else { 15 },
+            _ if is_enumerant(kind) => self.0 |= 1 << 16 << if at < 7 { at } else { 7 },
+            _ => {}
+        }
+    }
+
+    /// How many words the result type and the result take.
+    #[inline(always)]
+    pub fn results(self) -> u32 {
+        self.0 >> 24
     }
 
     #[inline(always)]
     pub fn input_ids(self, length: u16) -> Positions {
-        Positions::new(self.input_ids.into(), 15, length)
+        Positions::new(self.0 & 0xFFFF, 15, length)
     }
 
     #[inline(always)]
     pub fn used_ids(self, length: u16) -> Positions {
-        Positions::new(u32::from(self.input_ids) | u32::from(self.results >> 1), 15, length)
+        Positions::new(self.0 & 0xFFFF | self.results() >> 1, 15, length)
     }
 
     #[inline(always)]
     pub fn enumerants(self, length: u16) -> Positions {
-        Positions::new(self.enumerants.into(), 7, length)
+        Positions::new(self.0 >> 16 & 0xFF, 7, length)
     }
 }
 
@@ -68,6 +75,16 @@ impl Positions {
     #[inline(always)]
     fn new(mask: u32, last_bit: u32, length: u16) -> Self {
         Self { mask, last_bit, open: last_bit, length }
+    }
+
+    #[inline(always)]
+    pub fn skip_first_word(&mut self) {
+        self.mask &= !1;
+    }
+
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.mask = 0;
     }
 
     /// The next one. `is_wanted` is asked about the positions that the mask leaves open.

@@ -69,20 +69,21 @@ impl Template {
 
     #[inline(always)]
     fn holds(&self, condition: Condition, words: &[u32], context: &impl Context) -> bool {
-        let is_among = |values: u64| words.get(usize::from(self.at)).is_some_and(|&it| it < VALUES && values >> it & 1 != 0);
+        let is_among =
+            |values: u64| words.get(usize::from(self.at)).is_some_and(|&it| it < VALUES && values >> it & 1 != 0);
         match (condition, words) {
-                (Condition::Bare, _) => is_among(self.bare),
-                (Condition::WithLiteral, _) => is_among(self.with_literal),
-                (Condition::Text, [whole @ .., last]) => {
-                    ends_text(last) && !whole.iter().skip(self.at.into()).any(ends_text)
-                }
-                (Condition::Number, &[ty, ..]) => context.number_width(Id(ty)).is_some_and(|width| width <= 32),
-                (Condition::Extended, [_, _, import, number, operands @ ..]) => {
-                    let info = context.ext_set(Id(*import)).and_then(|set| set.instruction(*number));
-                    info.is_some_and(|info| info.shape.is_all_ids(operands.len()))
-                }
-                _ => false,
+            (Condition::Bare, _) => is_among(self.bare),
+            (Condition::WithLiteral, _) => is_among(self.with_literal),
+            (Condition::Text, [whole @ .., last]) => {
+                ends_text(last) && !whole.iter().skip(self.at.into()).any(ends_text)
             }
+            (Condition::Number, &[ty, ..]) => context.number_width(Id(ty)).is_some_and(|width| width <= 32),
+            (Condition::Extended, [_, _, import, number, operands @ ..]) => {
+                let info = context.ext_set(Id(*import)).and_then(|set| set.instruction(*number));
+                info.is_some_and(|info| info.shape.is_all_ids(operands.len()))
+            }
+            _ => false,
+        }
     }
 
     const fn of(opcode: Op) -> Self {

@@ -45,7 +45,9 @@ impl Module {
             if let Some(spelling) = self.id(old).spelling() {
                 compacted.set_spelling(Id(new), spelling);
             }
-            compacted.ids[Id(new)].distinct = self.ids[old].distinct;
+            if self.distinct[old] {
+                compacted.keep_distinct(Id(new));
+            }
         }
         compacted.take_function_handles(self);
         *self = compacted;
@@ -63,6 +65,8 @@ impl Module {
         self.functions = functions;
         let twin = |function: Link<Function>| twins.get(function.key()).copied();
         self.blocks.values_mut().for_each(|block| block.function = twin(block.function).unwrap_or(block.function));
-        self.insts.values_mut().for_each(|inst| inst.parent = twin(inst.parent.function()).map_or(inst.parent, Into::into));
+        self.insts
+            .values_mut()
+            .for_each(|inst| inst.parent = twin(inst.parent.function()).map_or(inst.parent, Into::into));
     }
 }

@@ -4,7 +4,7 @@ use super::order::Spot;
 use crate::decode::Template;
 use crate::module::{Index, InstData, Link, Parent, is_structural};
 use crate::spec::{MAX_INSTRUCTION_WORDS, Op, OperandKind, Section};
-use crate::{At, Fault, Id, Inst, InstRef, Module, Operand, view};
+use crate::{At, Block, Fault, Id, Inst, InstRef, Module, Operand, view};
 
 impl Module {
     /// An id that nothing uses yet. This raises the bound.
@@ -43,25 +43,56 @@ impl Module {
         if is_structural(opcode) {
             return Err(Fault::Misplaced(opcode));
         }
-        let spot = match at {
-            At::End(block) => self.end_of(block),
-            _ => self.resolve(at, opcode)?,
-        };
-        self.create(spot, opcode, results, inputs).map(Link::key)
+        self.create(self.resolve(at, opcode)?, opcode, results, inputs).map(Link::key)
     }
 
-    pub(super) fn create(&mut self, spot: Spot, opcode: Op, results: &[u32], inputs: &[u32]) -> Result<Link<Inst>, Fault> {
+    /// Adds an instruction at the end of a block, with a fresh result of type `ty` if one is given.
+    ///
+    /// This is [`Module::insert_value`] or [`Module::insert`] at [`At::End`], for the inner loop of a code generator:
+    /// each call is compiled in place. The id is 0 where there is no result.
+    #[inline(always)]
+    pub fn append(&mut self, block: Block, opcode: Op, ty: Option<Id>, inputs: &[u32]) -> Result<(Inst, Id), Fault> {
+        if is_structural(opcode) {
+            return Err(Fault::Misplaced(opcode));
+        }
+        let (spot, results) = (self.end_of(block), ty.map(|ty| [ty.0, self.fresh_id().0]));
+        let data = match results {
+            Some(results) => self.encode(opcode, &results, inputs, Link::NONE)?,
+            None => self.encode(opcode, &[], inputs, Link::NONE)?,
+        };
+        Ok((self.add(data, spot).key(), Id(results.map_or(0, |[_, id]| id))))
+    }
+
+    pub(super) fn create(
+        &mut self,
+        spot: Spot,
+        opcode: Op,
+        results: &[u32],
+        inputs: &[u32],
+    ) -> Result<Link<Inst>, Fault> {
         let data = self.encode(opcode, results, inputs, Link::NONE)?;
+        Ok(self.add(data, spot))
+    }
+
+    /// Enters an encoded instruction into the order and into every index.
+    #[inline(always)]
+    pub(super) fn add(&mut self, data: InstData, spot @ (previous, parent): Spot) -> Link<Inst> {
         let data = self.link_uses::<true>(data);
-        let inst = self.insts.insert(data);
-        self.link(inst, spot);
-        self.attach(inst, &data, spot.1);
-        Ok(inst)
+        let next = self.splice(self.insts.vacancy(), data.opcode, spot);
+        let inst = self.insts.insert(InstData { previous, next, parent, ..data });
+        self.attach(inst, &data, parent);
+        inst
     }
 
     /// Puts checked words at the pool's end. The result may be defined by `replaced` alone.
     #[inline(always)]
-    fn encode(&mut self, opcode: Op, results: &[u32], inputs: &[u32], replaced: Link<Inst>) -> Result<InstData, Fault> {
+    pub(super) fn encode(
+        &mut self,
+        opcode: Op,
+        results: &[u32],
+        inputs: &[u32],
+        replaced: Link<Inst>,
+    ) -> Result<InstData, Fault> {
         let count = 1 + results.len() + inputs.len();
         if count > MAX_INSTRUCTION_WORDS {
             return Err(Fault::TooLong(count));
@@ -206,7 +237,9 @@ impl Module {
             previous = self.insts[inst].previous;
         }
         self.unlink(inst);
-        self.link(inst, (previous, parent));
+        let next = self.splice(inst, opcode, (previous, parent));
+        let data = &mut self.insts[inst];
+        (data.previous, data.next, data.parent) = (previous, next, parent);
         Ok(())
     }
 

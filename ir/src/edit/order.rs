@@ -52,7 +52,9 @@ impl Module {
             At::Global if opcode.is_terminator() || opcode.is_merge() || opcode == Op::Phi => {
                 return Err(Fault::Misplaced(opcode));
             }
-            At::Global => (self.section_ends.get(..=opcode.section() as usize).map_or(self.last, last_of), Parent::MODULE),
+            At::Global => {
+                (self.section_ends.get(..=opcode.section() as usize).map_or(self.last, last_of), Parent::MODULE)
+            }
         })
     }
 
@@ -64,29 +66,35 @@ impl Module {
     /// The link to what follows an instruction, or for none to the first.
     #[inline(always)]
     pub(super) fn link_after(&mut self, inst: Link<Inst>) -> &mut Link<Inst> {
-        self.insts.get_mut(inst).map_or(&mut self.first, |data| &mut data.next)
+        let Some(data) = self.insts.get_mut(inst) else {
+            std::hint::cold_path();
+            return &mut self.first;
+        };
+        &mut data.next
     }
 
     /// The link to what precedes an instruction, or for none to the last.
     #[inline(always)]
     pub(super) fn link_before(&mut self, inst: Link<Inst>) -> &mut Link<Inst> {
-        self.insts.get_mut(inst).map_or(&mut self.last, |data| &mut data.previous)
+        let Some(data) = self.insts.get_mut(inst) else {
+            std::hint::cold_path();
+            return &mut self.last;
+        };
+        &mut data.previous
     }
 
-    /// Puts an unlinked instruction into the order.
+    /// Makes room for an instruction in the order, and gives the one that must follow it.
     #[inline(always)]
-    pub(super) fn link(&mut self, inst: Link<Inst>, (previous, parent): Spot) {
+    pub(super) fn splice(&mut self, inst: Link<Inst>, opcode: Op, (previous, parent): Spot) -> Link<Inst> {
         let next = std::mem::replace(self.link_after(previous), inst);
         *self.link_before(next) = inst;
-        let data = &mut self.insts[inst];
-        (data.previous, data.next, data.parent) = (previous, next, parent);
-        let opcode = data.opcode;
         match self.blocks.get_mut(parent.block()) {
             Some(block) if block.last == previous => block.last = inst,
             None if parent == Parent::MODULE => self.extend_section(inst, opcode.section(), previous),
             _ => {}
         }
         self.touch(opcode, parent);
+        next
     }
 
     fn extend_section(&mut self, inst: Link<Inst>, section: Section, previous: Link<Inst>) {
@@ -110,7 +118,8 @@ impl Module {
             Some(_) => {}
             None => {
                 if let Some(section) = self.section_ends.iter().position(|&end| end == inst) {
-                    self.section_ends[section] = if self.section_ends.contains(&previous) { Link::NONE } else { previous };
+                    self.section_ends[section] =
+                        if self.section_ends.contains(&previous) { Link::NONE } else { previous };
                 }
             }
         }
@@ -127,7 +136,9 @@ impl Module {
         if self.places.as_ref().is_none_or(|places| places.get().is_some()) {
             self.forget_places();
         }
-        if *SHAPES_FLOW.get(opcode) && let Some(block) = self.blocks.get(parent.block()) {
+        if *SHAPES_FLOW.get(opcode)
+            && let Some(block) = self.blocks.get(parent.block())
+        {
             let revision = &mut self.functions[block.function].revision;
             *revision = revision.wrapping_add(1);
         }

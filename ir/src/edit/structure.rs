@@ -21,7 +21,7 @@ impl Module {
             previous = self.section(Section::Functions).find(is_graph).map_or(previous, |graph| graph.data.previous);
         }
         let returns = self.id(function_type).as_type().return_type().id();
-        let function = self.functions.insert_with(|function| FunctionData::new(function, Link::NONE));
+        let function = self.functions.insert(FunctionData::new(self.functions.vacancy(), Link::NONE));
         let parent = function.into();
         let first = self.create((previous, parent), Op::Function, &[returns.0, id.0], &[control.0, function_type.0]);
         let first = first.inspect_err(|_| self.functions.remove(function))?;
@@ -34,17 +34,14 @@ impl Module {
     /// Adds an empty block labelled `id`, just after `after` or else at the function's end.
     pub fn add_block(&mut self, function: Function, id: Id, after: Option<Block>) -> Result<Block, Fault> {
         let previous = self.block_spot(function, after)?;
-        let (function, number) = (function.into(), self.functions[function].numbered);
-        let block = self.blocks.insert_with(|this| BlockData { this, id, label: Link::NONE, last: Link::NONE, function, number });
-        let label = self.create((previous, block.into()), Op::Label, &[id.0], &[]);
-        let label = label.inspect_err(|_| self.blocks.remove(block))?;
-        let data = &mut self.blocks[block];
-        (data.label, data.last) = (label, label);
+        let (data, label) = (self.encode(Op::Label, &[id.0], &[], Link::NONE)?, self.insts.vacancy());
+        let block = self.open_block(function.into(), label, id, after);
+        self.add(data, (previous, block.into()));
         self.ids[id].note_block(label, block);
-        self.functions[function].numbered += 1;
         Ok(block.key())
     }
 
+    #[inline]
     fn block_spot(&self, function: Function, after: Option<Block>) -> Result<Link<Inst>, Fault> {
         let end = self.function(function).last();
         match after.map(|after| self.block(after)) {
@@ -68,7 +65,12 @@ impl Module {
         self.join(before, behind);
         self.join(last, self.insts[previous].next);
         self.join(previous, label);
-        self.touch(Op::Label, Link::from(block).into());
+        let block = Link::from(block);
+        self.touch(Op::Label, block.into());
+        self.unlist_block(block);
+        let previous = after.map_or(self.functions[function].last_block, Link::from);
+        let next = self.list_block(function, block, previous);
+        (self.blocks[block].previous, self.blocks[block].next) = (previous, next);
         Ok(())
     }
 
@@ -106,6 +108,7 @@ impl Module {
             self.erase(self.blocks[block].last);
         }
         self.erase(self.blocks[block].label);
+        self.unlist_block(block.into());
         self.blocks.remove(block.into());
     }
 

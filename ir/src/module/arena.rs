@@ -42,50 +42,57 @@ impl<K: Key> From<K> for Link<K> {
 
 /// A `slotmap` that fills its slots in order, and leaves the slot of what was removed empty.
 #[derive(Clone)]
-pub(crate) struct Arena<K: Key, T>(SlotMap<K, T>);
+pub(crate) struct Arena<K: Key, T> {
+    slots: SlotMap<K, T>,
+    /// The slot that was filled last.
+    newest: u32,
+}
 
 impl<K: Key, T> Arena<K, T> {
     pub fn with_capacity(capacity: usize) -> Self {
-        Self(SlotMap::with_capacity_and_key(capacity))
+        Self { slots: SlotMap::with_capacity_and_key(capacity), newest: 0 }
     }
 
     #[inline]
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.slots.len()
+    }
+
+    /// The link that the next value will have.
+    #[inline]
+    pub fn vacancy(&self) -> Link<K> {
+        Link::to_slot(self.newest + 1)
     }
 
     #[inline(always)]
     pub fn insert(&mut self, value: T) -> Link<K> {
-        self.0.insert(value).into()
-    }
-
-    /// Adds the value that `make` gives, which is told its link.
-    #[inline(always)]
-    pub fn insert_with(&mut self, make: impl FnOnce(Link<K>) -> T) -> Link<K> {
-        self.0.insert_with_key(|key| make(key.into())).into()
+        let link = Link::from(self.slots.insert(value));
+        debug_assert_eq!(link, self.vacancy());
+        self.newest = link.slot();
+        link
     }
 
     #[inline]
     pub fn remove(&mut self, link: Link<K>) {
-        self.0.detach(link.key());
+        self.slots.detach(link.key());
     }
 
     #[inline]
     pub fn get(&self, link: Link<K>) -> Option<&T> {
-        self.0.get(link.key())
+        self.slots.get(link.key())
     }
 
     #[inline]
     pub fn get_mut(&mut self, link: Link<K>) -> Option<&mut T> {
-        self.0.get_mut(link.key())
+        self.slots.get_mut(link.key())
     }
 
     pub fn values(&self) -> impl Iterator<Item = &T> {
-        self.0.values()
+        self.slots.values()
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.0.values_mut()
+        self.slots.values_mut()
     }
 }
 

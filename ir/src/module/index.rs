@@ -69,6 +69,7 @@ impl Module {
     pub(crate) fn decode(&mut self, opcode: Op, start: usize, end: usize) -> Result<Outline, Fault> {
         let (template, words) = (Template::for_opcode(opcode), &self.pool.words[start..end]);
         let Some(outline) = template.fit(words, &Definitions { ids: &self.ids, types: &self.types }) else {
+            std::hint::cold_path();
             return self.decode_by_grammar(opcode, start, end);
         };
         let tags = &mut self.pool.tags[start..start + SPARE_TAGS + 1];
@@ -82,7 +83,7 @@ impl Module {
         let context = Definitions { ids: &self.ids, types: &self.types };
         self.pool.tags[end] = Tag::OPAQUE;
         let tags = &mut self.pool.tags[start..end];
-        decode::by_grammar(opcode, &self.pool.words[start..end], tags, &context).map(|()| Outline::of(tags))
+        decode::by_grammar(opcode, &self.pool.words[start..end], tags, &context)
     }
 
     /// Enters a decoded instruction's uses into their chains, and finds its type.
@@ -90,7 +91,7 @@ impl Module {
     pub(crate) fn link_uses<const EDITED: bool>(&mut self, mut data: InstData) -> InstData {
         let Pool { words, tags, chains } = &mut self.pool;
         let words = &words[data.range()];
-        if data.outline.results == 2 {
+        if data.outline.results() == 2 {
             let entry = &mut self.ids[Id(words[0])];
             data.ty = entry.type_slot();
             chains.link::<EDITED>(data.start, entry);
@@ -124,7 +125,7 @@ impl Module {
 
     #[inline(always)]
     pub(crate) fn result_of(&self, data: &InstData) -> Option<Id> {
-        let results = usize::from(data.outline.results);
+        let results = data.outline.results() as usize;
         (results != 0).then(|| Id(self.pool.words[data.start as usize + results - 1]))
     }
 
@@ -144,7 +145,8 @@ impl Module {
             Index::Imports => {
                 if let Some((&id, name)) = self.linked(inst).words().split_first() {
                     let set = ExtSet::from_import(&Text::new(name).bytes());
-                    self.ids[Id(id)].sort = Sort::Import(set);
+                    let entry = &mut self.ids[Id(id)];
+                    (entry.sort, entry.set) = (Sort::Import, set);
                 }
             }
             _ => self.note_fact(inst),

@@ -1,7 +1,7 @@
 //! Lifts a sequence of encoded instructions into a module.
 
 use super::index::Index;
-use super::{Arena, BlockData, Facts, FunctionData, InstData, Link, Parent, Pool};
+use super::{Arena, Facts, FunctionData, InstData, Link, Parent, Pool};
 use crate::annotations::Annotations;
 use crate::decode::Outline;
 use crate::spec::{Op, OpcodeTable, Section};
@@ -35,6 +35,7 @@ impl Loader {
             faults: Vec::new(),
             interned: None,
             places: None,
+            distinct: IdMap::default(),
             spellings: IdMap::default(),
             pool: Pool::new(words),
         };
@@ -81,7 +82,7 @@ impl Loader {
         let (module, parent) = (&mut self.module, self.parent);
         let data = module.link_uses::<false>(InstData::new(opcode, start, end, outline));
         // The arena fills its slots in order, so the neighbours are known already.
-        let slot = module.insts.len() as u32 + 1;
+        let slot = module.insts.vacancy().slot();
         let (previous, next) = (Link::to_slot(slot - 1), Link::to_slot(slot + 1));
         let inst = module.insts.insert(InstData { previous, next, parent, ..data });
         let step = *STEPS.get(opcode);
@@ -99,7 +100,7 @@ impl Loader {
     /// Notes the fault of the instruction that is about to be added, and outlines as much of it as was decoded.
     #[cold]
     fn note_fault(&mut self, fault: Fault, words: std::ops::Range<usize>) -> Outline {
-        self.module.faults.push((Link::to_slot(self.module.insts.len() as u32 + 1), fault));
+        self.module.faults.push((self.module.insts.vacancy(), fault));
         Outline::of(&self.module.pool.tags[words])
     }
 
@@ -124,7 +125,7 @@ impl Loader {
         match opcode {
             Op::Function | Op::GraphARM => {
                 self.close_function(previous);
-                let function = self.module.functions.insert_with(|function| FunctionData::new(function, inst));
+                let function = self.module.functions.insert(FunctionData::new(self.module.functions.vacancy(), inst));
                 self.section = Section::Functions;
                 self.enter(inst, function.into());
             }
@@ -136,11 +137,8 @@ impl Loader {
             }
             Op::Label => {
                 self.close_block(previous);
-                let (function, id) = (self.parent.function(), self.module.linked(inst).id());
-                let numbered = &mut self.module.functions[function].numbered;
-                let number = std::mem::replace(numbered, *numbered + 1);
-                let block =
-                    self.module.blocks.insert_with(|this| BlockData { this, id, label: inst, last: inst, function, number });
+                let id = self.module.linked(inst).id();
+                let block = self.module.open_block(self.parent.function(), inst, id, None);
                 self.module.ids[id].note_block(inst, block);
                 self.enter(inst, block.into());
             }
@@ -181,7 +179,6 @@ impl Loader {
         self.module
     }
 }
-
 
 /// Whether the opcode opens or closes a function, or opens a block.
 #[inline]

@@ -1,6 +1,7 @@
 //! The module: its arenas, and the queries on it as a whole.
 
 mod arena;
+mod blocks;
 mod facts;
 mod index;
 mod load;
@@ -32,6 +33,14 @@ slotmap::new_key_type! {
     pub struct Block;
     /// A handle to a function, or to an `SPV_ARM_graph` graph.
     pub struct Function;
+}
+
+impl Inst {
+    /// A small number that no other instruction of its module has or had, for tables over them.
+    #[inline]
+    pub fn number(self) -> usize {
+        Link::from(self).slot() as usize
+    }
 }
 
 /// The first five words of a module, as they were read.
@@ -131,6 +140,9 @@ pub(crate) struct BlockData {
     pub label: Link<Inst>,
     pub last: Link<Inst>,
     pub function: Link<Function>,
+    /// The blocks beside it in its function.
+    pub previous: Link<Block>,
+    pub next: Link<Block>,
     /// Distinct within the function, and small.
     pub number: u32,
 }
@@ -140,6 +152,8 @@ pub(crate) struct FunctionData {
     pub this: Link<Function>,
     pub first: Link<Inst>,
     pub last: Link<Inst>,
+    pub first_block: Link<Block>,
+    pub last_block: Link<Block>,
     /// How many block numbers have been given out.
     pub numbered: u32,
     /// Changes whenever the control flow does.
@@ -148,7 +162,7 @@ pub(crate) struct FunctionData {
 
 impl FunctionData {
     pub fn new(this: Link<Function>, first: Link<Inst>) -> Self {
-        Self { this, first, last: first, numbered: 0, revision: 0 }
+        Self { this, first, last: first, first_block: Link::NONE, last_block: Link::NONE, numbered: 0, revision: 0 }
     }
 }
 
@@ -174,6 +188,8 @@ pub struct Module {
     ///
     /// The box keeps the cell out of the module, so that the compiler may rely on a `&Module` not to change.
     pub(crate) places: Option<Box<OnceLock<SecondaryMap<Inst, u32>>>>,
+    /// The declarations that interning must not hand out.
+    pub(crate) distinct: IdMap<bool>,
     pub(crate) spellings: IdMap<Option<Box<str>>>,
 }
 
@@ -325,20 +341,23 @@ impl Module {
 
     /// Appends the words of every instruction, without the header.
     pub fn append_words(&self, out: &mut Vec<u32>) {
-        if !self.is_edited() {
-            return out.extend_from_slice(&self.pool.words);
-        }
-        // Most instructions still follow each other in the pool, and each such run is one copy.
-        let mut run = 0..0;
-        for inst in self.instructions() {
-            let first = inst.data.start as usize - 1;
-            if first != run.end {
-                out.extend_from_slice(&self.pool.words[run]);
-                run = first..first;
+        self.word_runs().for_each(|run| out.extend_from_slice(run));
+    }
+
+    /// The words of every instruction, without the header, in as few slices as the module holds them in.
+    #[inline]
+    pub fn word_runs(&self) -> impl Iterator<Item = &[u32]> {
+        let mut rest = if self.is_edited() { self.first } else { Link::NONE };
+        let mut whole = (!self.is_edited()).then_some(&self.pool.words[..]);
+        std::iter::from_fn(move || {
+            let Some(first) = self.insts.get(rest) else { return whole.take() };
+            let mut run = first.start as usize - 1..first.range().end;
+            rest = first.next;
+            while let Some(next) = self.insts.get(rest).filter(|next| next.start as usize - 1 == run.end) {
+                (run.end, rest) = (next.range().end, next.next);
             }
-            run.end = first + 1 + usize::from(inst.data.length);
-        }
-        out.extend_from_slice(&self.pool.words[run]);
+            Some(&self.pool.words[run])
+        })
     }
 
     #[inline]

@@ -188,10 +188,11 @@ macro_rules! operand_kinds {
 macro_rules! sets {
     ($($set:ident = $import:literal, $table:ident;)*) => {
         /// An extended instruction set.
-        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
         #[non_exhaustive]
         pub enum ExtSet {
             /// A set that the grammars lack.
+            #[default]
             Unknown,
             /// A `NonSemantic.` set that the grammars lack. All of its operands are ids.
             UnknownNonSemantic,
