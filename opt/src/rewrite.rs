@@ -5,6 +5,11 @@ use spirea_ir::edit::{Copier, is_annotation_target};
 use spirea_ir::spec::{Capability, Decoration, Op, Section, ShaderDebug, StorageClass};
 use spirea_ir::{At, Block, BlockRef, Function, Id, IdRef, Inst, InstRef, Module, Operand, view};
 
+/// How deep a pass may nest constructs. The specification's limit is 1,023.
+pub const MAX_DEPTH: u32 = 1000;
+/// How many variables a pass may leave in a function. The limit is 524,287, and global ones may move there too.
+pub const MAX_VARIABLES: usize = 400_000;
+
 /// Whether the rules of structured control flow apply.
 pub fn is_structured(module: &Module) -> bool {
     module.has_capability(Capability::Shader)

@@ -1,7 +1,7 @@
 //! The passes over declarations, and the pipeline itself.
 
 use pretty_assertions::assert_eq;
-use spirea_ir::spec::{Capability, Op, StorageClass};
+use spirea_ir::spec::{Capability, Op, Section, StorageClass, Version};
 use spirea_ir::{At, IdRef, InstRef, Module};
 use spirea_opt::passes::*;
 use spirea_opt::{Context, Error, Pass, Pipeline};
@@ -185,4 +185,34 @@ fn a_function_stays_while_a_note_outside_it_names_its_block() {
         %note = OpExtInst %void %notes 1 %block"#;
     let mut module = spirea_io::parse(text.as_bytes(), &Default::default()).unwrap().module;
     assert!(!spirea_opt::optimize(&mut module).unwrap());
+}
+
+fn stays_valid(text: &str, version: Version, pipeline: Pipeline) -> Module {
+    let mut module = spirea_io::parse(text.as_bytes(), &Default::default()).unwrap().module;
+    module.header_mut().version = version.word();
+    spirea_validate::validate(&module, &Options::default()).into_result().unwrap();
+    assert!(pipeline.validate_after_all(Options::default()).run(&mut module).unwrap());
+    module
+}
+
+#[test]
+fn stripping_reflection_keeps_the_extension_that_another_decoration_needs() {
+    let text = r#"OpCapability Shader OpCapability Linkage OpCapability FPGAMemoryAttributesINTEL
+        OpExtension "SPV_GOOGLE_hlsl_functionality1" OpExtension "SPV_INTEL_fpga_memory_attributes"
+        OpMemoryModel Logical GLSL450
+        OpDecorateString %value UserSemantic "COLOR" OpDecorateString %value MemoryINTEL "DEFAULT"
+        %int = OpTypeInt 32 1 %pointer = OpTypePointer Private %int %value = OpVariable %pointer Private"#;
+    let extensions = |version| {
+        stays_valid(text, version, Pipeline::new().then(StripNonSemantic)).section(Section::Extensions).count()
+    };
+    assert_eq!([Version::V1_3, Version::V1_4].map(extensions), [2, 1]);
+}
+
+#[test]
+fn the_first_block_of_a_kernel_gets_no_back_edge() {
+    let text = r#"OpCapability Kernel OpCapability Addresses OpMemoryModel Physical32 OpenCL
+        OpEntryPoint Kernel %main "main" %void = OpTypeVoid %action = OpTypeFunction %void
+        %main = OpFunction %void None %action %entry = OpLabel OpLoopMerge %exit %next None OpBranch %exit
+        %next = OpLabel OpBranch %exit %exit = OpLabel OpReturn OpFunctionEnd"#;
+    stays_valid(text, Version::V1_0, Pipeline::new().then(UnreachableBlocks));
 }

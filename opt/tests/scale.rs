@@ -164,3 +164,15 @@ fn a_decoration_group_with_many_targets() {
     let kept = module.instructions().filter(|inst| inst.opcode() == Op::IMul);
     assert_eq!(kept.map(|inst| module.id(inst.id()).decorations().count()).collect::<Vec<_>>(), [1]);
 }
+
+#[test]
+fn returns_stay_apart_where_one_more_construct_would_be_too_deep() {
+    const DEEPEST: usize = 1023;
+    let open = |n: usize| {
+        format!("OpSelectionMerge %m{n} None OpBranchConditional %c %t{n} %m{n} %t{n} = OpLabel OpStore %out %a0\n")
+    };
+    let close = |n: usize| format!("%m{} = OpLabel OpReturnValue %one\n", DEEPEST - 1 - n);
+    let nest = repeat(DEEPEST, open) + "OpReturnValue %a0\n" + &repeat(DEEPEST, close);
+    let callee = function(0, &format!("%c = OpSLessThan %bool %a0 %many {nest}"));
+    assert_eq!(count(&optimized("", CALL_FIRST, &callee), Op::Switch), 0);
+}

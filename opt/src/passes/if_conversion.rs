@@ -3,6 +3,7 @@
 use crate::effects::{Effect, Effects, Traits};
 use crate::rewrite::{self, handles, is_declared, only};
 use crate::{Context, Result};
+use spirea_ir::analysis::NodeIndex;
 use spirea_ir::spec::{ExtSet, Op, SelectionControl, Version};
 use spirea_ir::{At, Block, BlockRef, Class, Contents, Function, Id, InstRef, Module, Type, view};
 
@@ -23,9 +24,14 @@ struct Diamond {
 }
 
 fn run(module: &mut Module, cx: &mut Context, function: Function) -> Result {
-    let (effects, mut changed) = (cx.effects(module), false);
+    let (effects, flow, mut changed) = (cx.effects(module), cx.flow(module.function(function)), false);
+    // What is never reached may use values that do not dominate it, and may be in any order.
+    let is_join = |&node: &NodeIndex| {
+        let mut entries = flow.cfg.predecessors(node);
+        entries.next().zip(entries.next()).is_some() && flow.dominators.is_reachable(node)
+    };
     // A join comes after its sides, so inner selections are flat by the time that the outer one is looked at.
-    for join in cx.blocks(module.function(function)) {
+    for join in flow.cfg.graph().node_indices().filter(is_join).map(|node| flow.block(node)) {
         if let Some(diamond) = module.get_block(join).and_then(|join| find_diamond(join, &effects)) {
             flatten(module, &diamond, join)?;
             changed = true;

@@ -1,5 +1,6 @@
 //! Blocks that need not be blocks of their own.
 
+use super::unreachable::remove_unreachable;
 use crate::rewrite::{self, is_declared, only};
 use crate::{Context, Result};
 use spirea_ir::analysis::structure::{ConstructId, ConstructKind};
@@ -22,9 +23,11 @@ struct Place {
 }
 
 fn run(module: &mut Module, cx: &mut Context, function: Function) -> Result {
+    // What is never reached may use values that do not dominate it, and may be in any order.
+    let pruned = remove_unreachable(module, cx, function)?;
     let blocks = cx.blocks(module.function(function));
     if blocks.len() == 1 {
-        return Ok(false);
+        return Ok(pruned);
     }
     let structure = cx.structure(module.function(function));
     let mut places = vec![Place::default(); module.function(function).block_bound()];
@@ -46,7 +49,7 @@ fn run(module: &mut Module, cx: &mut Context, function: Function) -> Result {
     if bypassed {
         join_all(module, &blocks, &mut places)?;
     }
-    Ok(joined || bypassed)
+    Ok(pruned || joined || bypassed)
 }
 
 fn join_all(module: &mut Module, blocks: &[Block], places: &mut [Place]) -> Result {

@@ -68,7 +68,8 @@ pub(super) fn merge_returns(module: &mut Module, cx: &mut Context, function: Fun
     }
     let left: Vec<&Construct> = constructs.iter().rev().filter(|construct| is_left[construct.id.index()]).collect();
     let is_short = exits.iter().all(|exits| exits.len() < usize::from(u16::MAX) / 4);
-    if !is_short || !left.is_empty() && !can_leave(module, &structure, &effects, &left) {
+    let is_deep = constructs.iter().any(|construct| construct.depth >= rewrite::MAX_DEPTH);
+    if !is_short || is_deep || !left.is_empty() && !can_leave(module, &structure, &effects, &left) {
         return Ok(changed);
     }
 
@@ -201,7 +202,7 @@ fn needed_at(operand: Operand<'_>) -> Option<BlockRef<'_>> {
 /// Passes through a variable each value that the new edges keep from dominating its uses.
 fn repair_dominance(module: &mut Module, cx: &mut Context, function: Function) -> Result<()> {
     let flow = cx.flow(module.function(function));
-    let entry = flow.block(NodeIndex::new(0));
+    let (entry, mut aggregates) = (flow.block(NodeIndex::new(0)), Vec::new());
     for def in handles(module.function(function).instructions().filter(|inst| inst.ty().exists())) {
         let inst = module.inst(def);
         let (Some(home), id, ty) = (inst.block(), inst.id(), inst.ty().id()) else { continue };
@@ -224,11 +225,16 @@ fn repair_dominance(module: &mut Module, cx: &mut Context, function: Function) -
         }
         let home = home.handle();
         let variable = rewrite::add_variable(module, At::Start(entry), ty, None)?;
+        aggregates.extend(Some(variable).filter(|_| module.id(id).ty().is_struct() || module.id(id).ty().is_array()));
         module.insert(At::BeforeExit(home), Op::Store, &[variable.0, id.0])?;
         for (user, position, at) in uses {
             let loaded = module.insert_value(at, Op::Load, ty, &[variable.0])?;
             module.set_operand(user, position, loaded.0)?;
         }
+    }
+    // These may have an explicit layout, which Vulkan does not allow in a local variable.
+    if !aggregates.is_empty() {
+        super::promote_variables::promote(module, cx, function, &aggregates)?;
     }
     Ok(())
 }

@@ -27,8 +27,18 @@ pub struct PromoteVariables;
 
 pass!(PromoteVariables = "promote-variables", |self, module, cx| {
     let mut promoter = Promoter { spare: SPARE_PHI_INPUTS, ..Promoter::default() };
-    cx.for_each_function(module, "promote-variables", |module, cx, function| promoter.run(module, cx, function))
+    cx.for_each_function(module, "promote-variables", |module, cx, function| {
+        promoter.run(module, cx, function, |_| true)
+    })
 });
+
+/// Promotes the variables in a sorted list.
+pub(super) fn promote(module: &mut Module, cx: &mut Context, function: Function, variables: &[Id]) -> Result {
+    // The table is sparse, since this may be done for each function.
+    let mut promoter =
+        Promoter { pointer_numbers: Some(IdMap::default()), spare: SPARE_PHI_INPUTS, ..Promoter::default() };
+    promoter.run(module, cx, function, |variable| variables.binary_search(&variable).is_ok())
+}
 
 #[derive(Clone, Copy, Default)]
 enum Value {
@@ -103,12 +113,20 @@ struct Promoter {
 }
 
 impl Promoter {
-    fn run(&mut self, module: &mut Module, cx: &mut Context, function: Function) -> Result {
+    fn run(
+        &mut self,
+        module: &mut Module,
+        cx: &mut Context,
+        function: Function,
+        is_chosen: impl Fn(Id) -> bool,
+    ) -> Result {
         let effects = cx.effects(module);
         self.variables.clear();
         self.pointers.clear();
         self.paths.clear();
-        rewrite::variables(module, function).for_each(|variable| self.consider(variable, &effects));
+        rewrite::variables(module, function)
+            .filter(|variable| is_chosen(variable.id()))
+            .for_each(|variable| self.consider(variable, &effects));
         if self.variables.is_empty() {
             return Ok(false);
         }

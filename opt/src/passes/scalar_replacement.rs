@@ -42,6 +42,7 @@ impl ScalarReplacement {
         let effects = cx.effects(module);
         let mut pending: Vec<Id> = rewrite::variables(module, function).map(|variable| variable.id()).collect();
         let mut budget = pending.iter().map(|&variable| module.id(variable).uses().count() * GROWTH).sum::<usize>();
+        budget = budget.min(rewrite::MAX_VARIABLES.saturating_sub(pending.len()));
         let mut changed = false;
         while let Some(variable) = pending.pop() {
             let Some(uses) = self.uses_of(module, variable, &effects) else { continue };

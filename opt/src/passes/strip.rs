@@ -2,7 +2,7 @@
 
 use crate::rewrite::{handles, real_uses};
 use spirea_ir::analysis::requirements::CapabilityUse;
-use spirea_ir::spec::{Decoration, ExtSet, Op, Section};
+use spirea_ir::spec::{Decoration, ExtSet, Op, Section, Version};
 use spirea_ir::{InstRef, Module, view};
 
 /// Removes names, source text, lines, and the instructions of the debug-info sets.
@@ -25,17 +25,23 @@ pass!(StripDebug = "strip-debug", |self, module, _| {
 pub struct StripNonSemantic;
 
 pass!(StripNonSemantic = "strip-non-semantic", |self, module, _| {
-    const EXTENSIONS: [&str; 3] =
-        ["SPV_KHR_non_semantic_info", "SPV_GOOGLE_hlsl_functionality1", "SPV_GOOGLE_user_type"];
     let is_reflection =
         |kind| matches!(kind, Decoration::UserSemantic | Decoration::UserTypeGOOGLE | Decoration::CounterBuffer);
     let is_non_semantic = |inst: InstRef<'_>| match inst.opcode() {
         Op::Decorate | Op::DecorateId | Op::DecorateString => is_reflection(view::Decorate(inst).decoration().value),
         Op::MemberDecorate | Op::MemberDecorateString => is_reflection(view::MemberDecorate(inst).decoration().value),
-        Op::Extension => EXTENSIONS.iter().any(|name| view::Extension(inst).name() == *name),
         _ => is_of_set(inst, ExtSet::is_non_semantic),
     };
-    Ok(remove_all(module, is_non_semantic) | remove_all(module, is_unused_string))
+    let changed = remove_all(module, is_non_semantic) | remove_all(module, is_unused_string);
+    // Before SPIR-V 1.4, the extension for HLSL also allows other decorations to have ids and strings.
+    let is_late =
+        |inst: InstRef<'_>| matches!(inst.opcode(), Op::DecorateId | Op::DecorateString | Op::MemberDecorateString);
+    let keeps_hlsl = module.version() < Version::V1_4 && module.section(Section::Annotations).any(is_late);
+    let is_needless = |extension: view::Extension<'_>| match &*extension.name().bytes() {
+        b"SPV_GOOGLE_hlsl_functionality1" => !keeps_hlsl,
+        name => matches!(name, b"SPV_KHR_non_semantic_info" | b"SPV_GOOGLE_user_type"),
+    };
+    Ok(changed | remove_all(module, |inst| inst.cast().is_some_and(is_needless)))
 });
 
 /// Removes the capabilities that are known to be unused.

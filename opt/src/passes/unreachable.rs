@@ -24,7 +24,9 @@ pub(super) fn remove_unreachable(module: &mut Module, cx: &mut Context, function
     for block in module.function(function).blocks().filter(|&block| !is_reachable(block)) {
         let headers = block.id().users().filter(|user| user.opcode().is_merge()).filter_map(|merge| merge.block());
         let mut headers = headers.filter(|&header| is_reachable(header));
+        // Only a shader's loops need a back edge. A kernel's header may even be the first block.
         let continued = headers.clone().find(|header| header.continue_target() == Some(block.id()));
+        let continued = continued.filter(|_| rewrite::is_structured(module));
         match headers.next() {
             None => doomed.push(block.handle()),
             Some(_) if is_emptied(block, continued) => {}

@@ -3,7 +3,7 @@
 use super::Summaries;
 use super::debug::InlinedScopes;
 use crate::passes::merge_returns::is_return;
-use crate::rewrite::{self, handles};
+use crate::rewrite::{self, MAX_DEPTH, MAX_VARIABLES, handles};
 use crate::{Context, Result};
 use slotmap::SecondaryMap;
 use spirea_ir::analysis::source::{Marker, Markers};
@@ -11,9 +11,6 @@ use spirea_ir::edit::Copier;
 use spirea_ir::spec::{Op, ShaderDebug};
 use spirea_ir::{At, Block, BlockRef, Contents, Function, Id, Inst, InstRef, Module, view};
 use std::rc::Rc;
-
-/// Calls are left where inlining would nest constructs deeper. The specification's limit is 1023.
-const MAX_DEPTH: u32 = 1000;
 
 /// Where a block stands among the constructs of its function.
 #[derive(Clone, Copy, Default)]
@@ -75,14 +72,15 @@ impl<'a> Expander<'a> {
         for (&block, &place) in body.blocks.iter().zip(&body.places) {
             self.find_sites(module.block(block).instructions(), place, Markers::default());
         }
-        let mut changed = false;
+        let (mut changed, mut variables) = (false, body.variables.len());
         while let Some(site) = self.sites.pop() {
             let body = match self.bodies.get(site.callee) {
                 Some(body) => body.clone(),
                 None => Rc::new(describe(module, cx, site.callee)),
             };
             self.bodies.insert(site.callee, body.clone());
-            if self.fits(module, &site, &body) {
+            if variables + body.variables.len() <= MAX_VARIABLES && self.fits(module, &site, &body) {
+                variables += body.variables.len();
                 self.inline(module, body.as_ref(), site, caller)?;
                 changed = true;
             }
