@@ -53,7 +53,7 @@ fn access<'m>(
     must_be!(ty.is_sized_array() && ty.element().is_int(), RANK, coordinates, "an array of integers");
     if let Some(rank) = rank(tensor.ty()).and_then(IdRef::const_u64) {
         must_be!(
-            fixed_count(ty) == Some(rank),
+            may_equal(fixed_count(ty), Some(rank)),
             RANK,
             coordinates,
             "an array of {rank} integers, one for each dimension"
