@@ -32,6 +32,8 @@ struct Entry {
     inst: Link<Inst>,
     note: Note,
     member: u32,
+    /// The word of a decoration's first extra operand, or 0.
+    value: u32,
     next: u32,
 }
 
@@ -107,35 +109,38 @@ impl<'m> Iterator for Walk<'m> {
 struct Decorations<'m> {
     module: &'m Module,
     member: u32,
-    own: Walk<'m>,
-    group: Walk<'m>,
+    walk: Walk<'m>,
+    /// While `walk` is in a group's list, the rest of the own one: its next and its last entry.
+    own: Option<(u32, u32)>,
 }
 
 impl<'m> Decorations<'m> {
     #[inline]
     fn new(module: &'m Module, list: List, member: u32) -> Self {
-        Self { module, member, own: module.annotations.walk(list), group: module.annotations.walk(List(0)) }
+        Self { module, member, walk: module.annotations.walk(list), own: None }
     }
 }
 
 impl<'m> Iterator for Decorations<'m> {
     type Item = DecorationRef<'m>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<DecorationRef<'m>> {
         loop {
-            let (entry, grouped) = match self.group.next() {
-                Some(entry) => (entry, true),
-                None => (self.own.next()?, false),
+            let Some(entry) = self.walk.next() else {
+                (self.walk.next, self.walk.last) = self.own.take()?;
+                continue;
             };
+            let wanted = if self.own.is_some() { WHOLE } else { self.member };
             match entry.note {
-                _ if entry.member != if grouped { WHOLE } else { self.member } => {}
-                Note::Decoration(kind) => {
-                    let member = (self.member != WHOLE).then_some(self.member);
-                    return Some(DecorationRef { module: self.module, inst: entry.inst, kind, member });
+                Note::Decoration(kind) if entry.member == wanted => {
+                    let (module, member) = (self.module, (self.member != WHOLE).then_some(self.member));
+                    return Some(DecorationRef { module, entry, kind, member });
                 }
-                Note::Group(group) if !grouped => {
-                    self.group = self.module.annotations.walk(self.module.ids[group].annotations)
+                Note::Group(group) if entry.member == wanted && self.own.is_none() => {
+                    std::hint::cold_path();
+                    self.own = Some((self.walk.next, self.walk.last));
+                    self.walk = self.module.annotations.walk(self.module.ids[group].annotations);
                 }
                 _ => {}
             }
@@ -147,7 +152,7 @@ impl<'m> Iterator for Decorations<'m> {
 #[derive(Clone, Copy)]
 pub struct DecorationRef<'m> {
     module: &'m Module,
-    inst: Link<Inst>,
+    entry: &'m Entry,
     /// Which decoration it is.
     pub kind: Decoration,
     /// The member that it applies to.
@@ -158,7 +163,7 @@ impl<'m> DecorationRef<'m> {
     /// The instruction that states it; for a group's decoration, the one that targets the group.
     #[inline]
     pub fn inst(self) -> InstRef<'m> {
-        self.module.linked(self.inst)
+        self.module.linked(self.entry.inst)
     }
 
     /// Its extra operands.
@@ -170,10 +175,7 @@ impl<'m> DecorationRef<'m> {
     /// The word of its first extra operand, such as an offset, a location or a built-in; 0 if it has none.
     #[inline]
     pub fn value(self) -> u32 {
-        let inst = self.inst();
-        let by_member =
-            matches!(inst.opcode(), Op::MemberDecorate | Op::MemberDecorateIdEXT | Op::MemberDecorateString);
-        inst.word(if by_member { 3 } else { 2 })
+        self.entry.value
     }
 }
 
@@ -272,32 +274,32 @@ impl Module {
 
     /// Calls `visit` with the target, the member and the note of everything that `inst` says.
     #[inline(always)]
-    fn for_each_note(&mut self, opcode: Op, words: Range<usize>, mut visit: impl FnMut(&mut Self, Id, u32, Note)) {
+    fn for_each_note(&mut self, opcode: Op, words: Range<usize>, mut visit: impl FnMut(&mut Self, Id, u32, Note, u32)) {
         let (start, length) = (words.start, words.len());
         let word =
             |module: &Self, position: usize| if position < length { module.pool.words[start + position] } else { 0 };
         let (first, second, third) = (Id(word(self, 0)), word(self, 1), word(self, 2));
         // No structure has that many members, so nothing is lost by telling this index from the whole.
         let member = |index: u32| index.min(WHOLE - 1);
-        let (member, note) = match opcode {
-            Op::Name => (WHOLE, Note::Name),
-            Op::MemberName => (member(second), Note::Name),
-            Op::ExecutionMode | Op::ExecutionModeId => (WHOLE, Note::Mode),
-            Op::Decorate | Op::DecorateId | Op::DecorateString => (WHOLE, Note::Decoration(Decoration(second))),
+        let (member, note, value) = match opcode {
+            Op::Name => (WHOLE, Note::Name, 0),
+            Op::MemberName => (member(second), Note::Name, 0),
+            Op::ExecutionMode | Op::ExecutionModeId => (WHOLE, Note::Mode, 0),
+            Op::Decorate | Op::DecorateId | Op::DecorateString => (WHOLE, Note::Decoration(Decoration(second)), third),
             Op::MemberDecorate | Op::MemberDecorateIdEXT | Op::MemberDecorateString => {
-                (member(second), Note::Decoration(Decoration(third)))
+                (member(second), Note::Decoration(Decoration(third)), word(self, 3))
             }
             Op::GroupDecorate | Op::GroupMemberDecorate => {
                 let by_member = opcode == Op::GroupMemberDecorate;
                 for at in (1..length).step_by(1 + usize::from(by_member)) {
                     let member = if by_member { member(word(self, at + 1)) } else { WHOLE };
-                    visit(self, Id(word(self, at)), member, Note::Group(first));
+                    visit(self, Id(word(self, at)), member, Note::Group(first), 0);
                 }
                 return;
             }
             _ => return,
         };
-        visit(self, first, member, note);
+        visit(self, first, member, note, value);
     }
 
     #[inline]
@@ -306,17 +308,17 @@ impl Module {
             opcode,
             words,
             #[inline(always)]
-            |module, target, member, note| {
+            |module, target, member, note, value| {
                 let (annotations, list) = module.list_of(target, member);
                 let number = annotations.entries.len() as u32 + 1;
                 let next = annotations.splice(list, number);
-                annotations.entries.push(Entry { inst, note, member, next });
+                annotations.entries.push(Entry { inst, note, member, value, next });
             },
         );
     }
 
     pub(crate) fn unannotate(&mut self, inst: Link<Inst>) {
-        self.for_each_note(self.insts[inst].opcode, self.insts[inst].range(), |module, target, member, _| {
+        self.for_each_note(self.insts[inst].opcode, self.insts[inst].range(), |module, target, member, _, _| {
             let (annotations, list) = module.list_of(target, member);
             annotations.remove(list, inst);
         });
@@ -324,12 +326,15 @@ impl Module {
 
     /// Sorts the entries of `list` into the lists that they belong to now that `target` has its members.
     pub(crate) fn refile(&mut self, target: Id, list: List) {
+        let entry = &mut self.ids[target];
+        let members = self.types.member_range(entry.type_slot());
+        let members = &mut self.types.members[members];
         let mut next = self.annotations.walk(list).next;
         while next != 0 {
-            let entry = *self.annotations.entry(next);
-            let (annotations, new_list) = self.list_of(target, entry.member);
-            annotations.entry(next).next = annotations.splice(new_list, next);
-            next = if next == list.0 { 0 } else { entry.next };
+            let Entry { member, next: following, .. } = *self.annotations.entry(next);
+            let new_list = members.get_mut(member as usize).map_or(&mut entry.annotations, |it| &mut it.annotations);
+            self.annotations.entry(next).next = self.annotations.splice(new_list, next);
+            next = if next == list.0 { 0 } else { following };
         }
     }
 }

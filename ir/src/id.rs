@@ -39,7 +39,7 @@ impl<T: Clone + Default> IdMap<T> {
 
     /// A table that is an array for the ids below `length`.
     pub fn with_dense_len(length: usize) -> Self {
-        Self { dense: vec![T::default(); length], ..Self::default() }
+        Self { dense: (0..length).map(|_| T::default()).collect(), ..Self::default() }
     }
 
     /// Extends the array to `id`, if that is near its end.

@@ -69,7 +69,7 @@ impl<'m> InstRef<'m> {
         &self.module.pool.words[self.range()]
     }
 
-    /// What each of [`InstRef::words`] is.
+    /// What each of [`InstRef::words`] is. Far into a long string, tags may be [`Tag::BLANK`].
     #[inline]
     pub fn tags(self) -> &'m [Tag] {
         &self.module.pool.tags[self.range()]

@@ -85,7 +85,7 @@ pub struct MemberDecorations<'m> {
 
 impl<'m> MemberDecorations<'m> {
     /// Finds them.
-    #[inline]
+    #[inline(always)]
     pub fn of(structure: Type<'m>, member: u32) -> Self {
         let mut found = Self::default();
         for decoration in structure.member_decorations(member) {
@@ -179,9 +179,12 @@ impl Layouts {
     /// The bytes that an offset or a stride decoration states, unless specialization or the device decides them.
     #[inline]
     pub fn bytes(&self, decoration: DecorationRef<'_>) -> Option<u64> {
-        let inst = decoration.inst();
-        let operand = inst.operand(inst.words().len().checked_sub(1)?).filter(|last| last.is_parameter())?;
-        if operand.kind().is_id_use() { self.constant(operand.id()) } else { Some(operand.word().into()) }
+        match decoration.kind {
+            Decoration::OffsetIdEXT | Decoration::ArrayStrideIdEXT => {
+                self.constant(decoration.parameters().next()?.id())
+            }
+            _ => Some(decoration.value().into()),
+        }
     }
 
     /// The smallest `MatrixStride` for a matrix, or for arrays of them.

@@ -29,17 +29,25 @@ pub struct Tag {
 impl Tag {
     /// The tag of a word that has not been decoded.
     pub const OPAQUE: Self = Self { kind: OperandKind::Opaque, role: Role::First, position: 0 };
+
+    /// What a module has for the words of an operand after its first [`Tag::LONG_OPERAND`].
+    ///
+    /// It is all zeros, so the tags for the source text in a module take memory that is never touched.
+    pub const BLANK: Self = Self { role: Role::Continuation, ..Self::OPAQUE };
+
+    /// How many words of one operand are sure to have a kind and a position in their tags.
+    pub const LONG_OPERAND: usize = 1024;
 }
 
 /// A word's part in its operand.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Role {
     /// It starts an operand that the instruction lists.
-    First,
+    First = 1,
     /// It starts an operand that an earlier enumerant or mask brought.
     Parameter,
     /// It is a later word of a string or a wide number.
-    Continuation,
+    Continuation = 0,
 }
 
 /// The facts from earlier instructions that decide how a later one is decoded.
@@ -135,18 +143,24 @@ impl std::error::Error for Fault {}
 pub fn decode(opcode: Op, words: &[u32], tags: &mut [Tag], context: &impl Context) -> Result<(), Fault> {
     let template = Template::for_opcode(opcode);
     tags[..SPARE_TAGS].copy_from_slice(&template.tags);
-    if template.fit(words, context).is_some() { Ok(()) } else { by_grammar(opcode, words, tags, context).map(drop) }
+    if template.fit(words, context).is_some() {
+        Ok(())
+    } else {
+        by_grammar(opcode, words, tags, usize::MAX, context).map(drop)
+    }
 }
 
-/// As [`decode`], for any instruction, and with no need for spare tags.
+/// As [`decode`], for any instruction, and with no need for spare tags. Of each operand, at most `most_tagged`
+/// words have their tags written.
 #[inline(never)]
 pub(crate) fn by_grammar(
     opcode: Op,
     words: &[u32],
     tags: &mut [Tag],
+    most_tagged: usize,
     context: &impl Context,
 ) -> Result<Outline, Fault> {
-    let mut decoder = Decoder { words, tags, at: 0, outline: Outline::EMPTY, context };
+    let mut decoder = Decoder { words, tags, at: 0, outline: Outline::EMPTY, most_tagged, context };
     let outcome = match opcode.info() {
         Some(info) => decoder.instruction(info),
         None => Err(Fault::UnknownOpcode(opcode)),
@@ -176,6 +190,7 @@ struct Decoder<'a, C> {
     at: usize,
     /// Of the words before `at`.
     outline: Outline,
+    most_tagged: usize,
     context: &'a C,
 }
 
@@ -311,7 +326,7 @@ impl<C: Context> Decoder<'_, C> {
         if count > self.words.len() - self.at {
             return Err(Fault::MissingOperand(name));
         }
-        for (position, tag) in (self.at..).zip(&mut self.tags[self.at..self.at + count]) {
+        for (position, tag) in (self.at..).zip(&mut self.tags[self.at..][..count.min(self.most_tagged)]) {
             *tag = Tag { kind, role: Role::Continuation, position: position as u16 };
         }
         self.tags[self.at].role = role;

@@ -99,7 +99,7 @@ impl Module {
         }
         let start = self.pool.push((count as u32) << 16 | u32::from(opcode.0), results, inputs);
         let end = start + count - 1;
-        let outline = self.decode(opcode, start, end).inspect_err(|_| self.pool.words.truncate(start - 1))?;
+        let outline = self.decode::<true>(opcode, start, end).inspect_err(|_| self.pool.words.truncate(start - 1))?;
         let data = InstData::new(opcode, start, end, outline);
         if let Some(result) = self.result_of(&data) {
             let definition = self.ids[result].definition;

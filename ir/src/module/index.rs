@@ -64,13 +64,18 @@ impl Context for Definitions<'_> {
 }
 
 impl Module {
-    /// Tags the operand words in `start..end` of the pool.
+    /// Tags the operand words in `start..end` of the pool. Unless it is `EDITED`, its tags are still blank there.
     #[inline(always)]
-    pub(crate) fn decode(&mut self, opcode: Op, start: usize, end: usize) -> Result<Outline, Fault> {
+    pub(crate) fn decode<const EDITED: bool>(
+        &mut self,
+        opcode: Op,
+        start: usize,
+        end: usize,
+    ) -> Result<Outline, Fault> {
         let (template, words) = (Template::for_opcode(opcode), &self.pool.words[start..end]);
         let Some(outline) = template.fit(words, &Definitions { ids: &self.ids, types: &self.types }) else {
             std::hint::cold_path();
-            return self.decode_by_grammar(opcode, start, end);
+            return self.decode_by_grammar(opcode, start, end, if EDITED { usize::MAX } else { Tag::LONG_OPERAND });
         };
         let tags = &mut self.pool.tags[start..start + SPARE_TAGS + 1];
         tags[..SPARE_TAGS].copy_from_slice(&template.tags);
@@ -79,11 +84,17 @@ impl Module {
     }
 
     #[inline(never)]
-    fn decode_by_grammar(&mut self, opcode: Op, start: usize, end: usize) -> Result<Outline, Fault> {
+    fn decode_by_grammar(
+        &mut self,
+        opcode: Op,
+        start: usize,
+        end: usize,
+        most_tagged: usize,
+    ) -> Result<Outline, Fault> {
         let context = Definitions { ids: &self.ids, types: &self.types };
         self.pool.tags[end] = Tag::OPAQUE;
         let tags = &mut self.pool.tags[start..end];
-        decode::by_grammar(opcode, &self.pool.words[start..end], tags, &context)
+        decode::by_grammar(opcode, &self.pool.words[start..end], tags, most_tagged, &context)
     }
 
     /// Enters a decoded instruction's uses into their chains, and finds its type.

@@ -78,7 +78,8 @@ impl Loader {
 
     #[inline(always)]
     fn lift_one<const GLOBAL: bool>(&mut self, opcode: Op, start: usize, end: usize) {
-        let outline = self.module.decode(opcode, start, end).unwrap_or_else(|fault| self.note_fault(fault, start..end));
+        let outline =
+            self.module.decode::<false>(opcode, start, end).unwrap_or_else(|fault| self.note_fault(fault, start..end));
         let (module, parent) = (&mut self.module, self.parent);
         let data = module.link_uses::<false>(InstData::new(opcode, start, end, outline));
         // The arena fills its slots in order, so the neighbours are known already.

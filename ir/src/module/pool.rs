@@ -27,7 +27,9 @@ impl Pool {
     #[inline]
     pub fn new(words: Vec<u32>) -> Self {
         let room = words.len() + SPARE_TAGS + 1;
-        Self { tags: vec![Tag::OPAQUE; room], chains: Chains { next: vec![0; room], previous: Vec::new() }, words }
+        // In this form, the compiler asks for zeroed memory instead of writing it.
+        let tags = (0..room).map(|_| Tag::BLANK).collect();
+        Self { tags, chains: Chains { next: vec![0; room], previous: Vec::new() }, words }
     }
 
     /// Adds an instruction's words, and gives the position of its operands.

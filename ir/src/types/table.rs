@@ -188,7 +188,9 @@ fn describe(inst: InstRef<'_>) -> TypeData {
         Op::TypeStruct => {
             let members = view::TypeStruct(inst).members();
             data.count = members.len() as u32;
-            members.for_each(|member| _ = data.hold(member));
+            for member in members {
+                data.hold(member);
+            }
             data.inner = 0;
             Contents::STRUCT
         }

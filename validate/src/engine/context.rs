@@ -2,7 +2,7 @@
 
 use super::stages::Limited;
 use super::{Check, Stages};
-use crate::rules::State;
+use crate::rules::{State, Summary};
 use crate::{Diagnostic, Options, Report, Severity};
 use spirea_ir::analysis::CallGraph;
 use spirea_ir::spec::{Capability, Extension, TargetEnv, Version};
@@ -19,6 +19,7 @@ pub(crate) struct Context<'m> {
     pub stages: Stages,
     /// What each group of rules keeps between its checks.
     pub state: State<'m>,
+    pub summary: Summary,
     pub(super) limited: RefCell<Limited<'m>>,
     call_graph: OnceCell<CallGraph>,
     report: RefCell<Report>,
@@ -37,6 +38,7 @@ impl<'m> Context<'m> {
             vulkan: options.env.is_vulkan(),
             stages: module.entry_points().fold(Stages::NONE, |stages, entry| stages.or(Stages::of(entry.model()))),
             state: State::default(),
+            summary: Summary::new(module),
             limited: RefCell::default(),
             call_graph: OnceCell::new(),
             report: RefCell::default(),
@@ -124,7 +126,7 @@ impl<'m> Context<'m> {
         self.halted.get()
     }
 
-    pub(super) fn into_report(self) -> Report {
-        self.report.into_inner()
+    pub(super) fn take_report(&self) -> Report {
+        self.report.take()
     }
 }

@@ -107,14 +107,17 @@ pub(super) struct Checks {
 
 impl Checks {
     #[inline]
-    pub fn of(opcode: Op) -> Self {
+    pub const fn of(opcode: Op) -> Self {
         const fn checks(opcode: Op) -> Checks {
             let run = match handlers_of(opcode) {
                 [] => None,
                 &[only] => Some(only),
                 _ => Some(run_all as Run),
             };
-            Checks { run, is_declaration: opcode.is_type() || opcode.is_constant() || matches!(opcode, Op::TypeForwardPointer) }
+            Checks {
+                run,
+                is_declaration: opcode.is_type() || opcode.is_constant() || matches!(opcode, Op::TypeForwardPointer),
+            }
         }
         static CHECKS: OpcodeTable<Checks> = spirea_ir::opcode_table!(checks);
         *CHECKS.get(opcode)

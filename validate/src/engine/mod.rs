@@ -2,16 +2,18 @@
 
 mod context;
 mod dispatch;
+mod flow;
 mod stages;
 
 pub(crate) use context::Context;
 pub(crate) use dispatch::{Handler, call};
+pub(crate) use flow::Flow;
 pub(crate) use stages::{Limit, Stages};
 
 use crate::rules::GROUPS;
 use crate::{Diagnostic, Options, Report, Rule};
 use dispatch::Checks;
-use spirea_ir::analysis::{Cfg, Dominators, Edges};
+use flow::Graphs;
 use spirea_ir::spec::{Op, Section};
 use spirea_ir::{FunctionRef, Module};
 
@@ -26,7 +28,7 @@ pub(crate) fn out_of_line(make: impl FnOnce() -> Box<Diagnostic>) -> Box<Diagnos
 }
 
 type ModuleCheck = for<'m> fn(&Context<'m>);
-type FunctionCheck = for<'m> fn(&Context<'m>, &Flow<'m>);
+type FunctionCheck = for<'m> fn(&Context<'m>, &Flow<'_, 'm>);
 
 /// The rules of one file, and when they run.
 pub(crate) struct Family {
@@ -59,13 +61,6 @@ pub(crate) enum Phase {
     EntryPoints,
 }
 
-/// A function with its control flow. The memory is reused from one function to the next.
-pub(crate) struct Flow<'m> {
-    pub function: FunctionRef<'m>,
-    pub cfg: Cfg,
-    pub dominators: Dominators,
-}
-
 pub(crate) fn families() -> impl Iterator<Item = &'static Family> {
     GROUPS.iter().copied().flatten()
 }
@@ -85,7 +80,7 @@ pub fn validate(module: &Module, options: &Options) -> Report {
             break;
         }
     }
-    cx.into_report()
+    cx.take_report()
 }
 
 #[inline(never)]
@@ -102,29 +97,28 @@ fn check_declarations<'m>(cx: &Context<'m>, module: &'m Module) {
 
 #[inline(never)]
 fn check_instructions<'m>(cx: &Context<'m>, module: &'m Module) {
-    let mut flow = None;
+    let mut graphs = None;
     for inst in module.instructions() {
-        let Checks { run, is_declaration } = Checks::of(inst.opcode());
-        match run {
-            Some(_) if is_declaration && inst.is_global() => {}
-            Some(run) => run(cx, inst).unwrap_or_else(|error| cx.report_at(inst, error)),
-            None if inst.opcode() == Op::FunctionEnd => {
-                inst.function().into_iter().for_each(|function| check_flow(cx, function, &mut flow));
+        match Checks::of(inst.opcode()) {
+            Checks { is_declaration: true, .. } if inst.is_global() => {}
+            Checks { run: Some(run), .. } => run(cx, inst).unwrap_or_else(|error| cx.report_at(inst, error)),
+            Checks { run: None, .. } if inst.opcode() == Op::FunctionEnd => {
+                inst.function().into_iter().for_each(|function| check_flow(cx, function, &mut graphs));
             }
-            None => {}
+            Checks { run: None, .. } => {}
         }
     }
+    graphs.into_iter().for_each(Graphs::put_back);
 }
 
+const _: () = assert!(Checks::of(Op::FunctionEnd).run.is_none(), "a function's end is for `on_function`");
+
 #[inline(never)]
-fn check_flow<'m>(cx: &Context<'m>, function: FunctionRef<'m>, flow: &mut Option<Flow<'m>>) {
+fn check_flow<'m>(cx: &Context<'m>, function: FunctionRef<'m>, graphs: &mut Option<Box<Graphs>>) {
     let Some(entry) = function.entry() else { return };
     if function.block_bound() == 1 && !entry.last().opcode().is_branch() && !cx.has_errors() {
         return;
     }
-    let flow = flow.get_or_insert_with(|| Flow { function, cfg: Cfg::default(), dominators: Dominators::default() });
-    flow.function = function;
-    flow.cfg.rebuild(function, Edges::Branches);
-    flow.dominators.rebuild(&flow.cfg);
-    dispatch::function_checks().for_each(|check| check(cx, flow));
+    let flow = graphs.get_or_insert_with(Graphs::take).of(function);
+    dispatch::function_checks().for_each(|check| check(cx, &flow));
 }

@@ -11,6 +11,8 @@ mod pedantic;
 mod signature;
 mod values;
 
+pub(crate) use decorations::Summary;
+
 use crate::engine::Family;
 use spirea_ir::spec::{Decoration, Op};
 use spirea_ir::{DecorationRef, Operand, Type};

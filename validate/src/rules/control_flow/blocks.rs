@@ -23,10 +23,10 @@ pub(super) const FAMILY: Family = Family {
     ..Family::EMPTY
 };
 
-fn entry_block<'m>(cx: &Context<'m>, flow: &Flow<'m>) -> Check {
+fn entry_block<'m>(cx: &Context<'m>, flow: &Flow<'_, 'm>) -> Check {
     let entry = NodeIndex::new(0);
-    let Some(source) = flow.cfg.predecessors(entry).last() else { return Ok(()) };
-    let (entry, source) = (flow.cfg.block(cx.module, entry), flow.cfg.block(cx.module, source));
+    let Some(source) = flow.predecessors(entry).last() else { return Ok(()) };
+    let (entry, source) = (flow.structure.cfg().block(cx.module, entry), flow.structure.cfg().block(cx.module, source));
     fail!(
         ENTRY, source.targets().find(|&target| target == entry.id()),
         "{entry} is the first block of its function, so nothing may branch to it";
@@ -35,10 +35,17 @@ fn entry_block<'m>(cx: &Context<'m>, flow: &Flow<'m>) -> Check {
     )
 }
 
-fn order<'m>(cx: &Context<'m>, flow: &Flow<'m>) -> Check {
-    for node in flow.cfg.graph().node_indices() {
-        if let Some(dominator) = flow.dominators.parent(node).filter(|&dominator| dominator > node) {
-            let (block, dominator) = (flow.cfg.block(cx.module, node), flow.cfg.block(cx.module, dominator));
+fn order<'m>(cx: &Context<'m>, flow: &Flow<'_, 'm>) -> Check {
+    // Going back from block to earlier block then ends in the entry, on a path that has all dominators.
+    let mut nodes = flow.structure.cfg().graph().node_indices().skip(1);
+    if nodes.all(|node| flow.predecessors(node).any(|before| before < node)) {
+        return Ok(());
+    }
+    let dominators = flow.dominators();
+    for node in flow.structure.cfg().graph().node_indices() {
+        if let Some(dominator) = dominators.parent(node).filter(|&dominator| dominator > node) {
+            let (block, dominator) =
+                (flow.structure.cfg().block(cx.module, node), flow.structure.cfg().block(cx.module, dominator));
             fail!(
                 ORDER, block, "{block} must come after {dominator}, since every path to it goes through that block";
                 .related(dominator, "this comes later")

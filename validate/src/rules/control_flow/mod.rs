@@ -17,8 +17,8 @@ pub(super) const FAMILIES: &[Family] =
 pub(super) struct State<'m> {
     /// Whether the current function's graph is not what its author meant, so that its structure says nothing.
     malformed: Cell<bool>,
-    parents: RefCell<Option<phis::Parents>>,
-    structured: RefCell<structured::Scratch>,
+    parents: RefCell<phis::Parents>,
+    notes: RefCell<Vec<structured::Notes>>,
     module: PhantomData<&'m ()>,
 }
 

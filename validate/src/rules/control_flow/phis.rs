@@ -15,7 +15,6 @@ pub(super) const FAMILY: Family = Family { rules: RULES, on_instruction: checks!
 fn phi<'m>(cx: &Context<'m>, phi: view::Phi<'m>) -> Check {
     let Some(block) = phi.block() else { return Ok(()) };
     let mut parents = cx.state.control_flow.parents.borrow_mut();
-    let parents = parents.get_or_insert_with(|| Parents::new(cx));
     if parents.block != Some(block.handle()) {
         parents.gather(block);
     }
@@ -37,7 +36,9 @@ fn phi<'m>(cx: &Context<'m>, phi: view::Phi<'m>) -> Check {
         listed += 1;
     }
     if is_comparable && listed < parents.count {
-        let missing = block.predecessors().find(|parent| parents.marks[parent.id().id()].listed_by != phi.id());
+        let missing = block
+            .predecessors()
+            .find(|parent| parents.marks.get(parent.number()).is_none_or(|mark| mark.listed_by != phi.id()));
         let Some(missing) = missing else { return Ok(()) };
         fail!(
             PARENTS, *phi, "the phi has no value for {missing}, which branches to its block";
@@ -86,41 +87,44 @@ fn result_type<'m>(cx: &Context<'m>, phi: view::Phi<'m>) -> Check {
 }
 
 /// The blocks that branch to one block, found once for all of its phis.
+#[derive(Default)]
 pub(super) struct Parents {
     block: Option<Block>,
     count: usize,
-    /// By label.
-    marks: IdMap<Mark>,
+    /// By block number. Ids differ among functions, so what an earlier one left here matches nothing.
+    marks: Vec<Mark>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Mark {
+    label: Id,
     branches_to: Id,
     listed_by: Id,
 }
 
 impl Parents {
-    fn new(cx: &Context<'_>) -> Self {
-        Self { block: None, count: 0, marks: IdMap::for_module(cx.module) }
-    }
-
     fn gather(&mut self, block: BlockRef<'_>) {
         let label = block.id().id();
         (self.block, self.count) = (Some(block.handle()), 0);
-        for parent in block.predecessors() {
-            let before = std::mem::replace(&mut self.marks[parent.id().id()].branches_to, label);
+        let function = block.function();
+        self.marks.resize(self.marks.len().max(function.block_bound()), Mark::default());
+        for parent in block.predecessors().filter(|parent| parent.is_in(function.handle())) {
+            let mark = &mut self.marks[parent.number()];
+            mark.label = parent.id().id();
+            let before = std::mem::replace(&mut mark.branches_to, label);
             self.count += usize::from(before != label);
         }
     }
 
     #[inline]
     fn claim<'m>(&mut self, phi: view::Phi<'m>, block: BlockRef<'m>, parent: IdRef<'m>) -> Check {
-        let mark = &mut self.marks[parent.id()];
-        ensure!(
-            mark.branches_to == block.id().id(),
-            PARENTS, parent, "{parent} is not a block that branches to {block}, so no value comes from it";
-            .related(parent.as_block().map(BlockRef::last).or(parent.def()), "this does not go there")
-        );
+        let mark = parent.as_block().and_then(|parent| self.marks.get_mut(parent.number()));
+        let Some(mark) = mark.filter(|mark| (mark.label, mark.branches_to) == (parent.id(), block.id().id())) else {
+            fail!(
+                PARENTS, parent, "{parent} is not a block that branches to {block}, so no value comes from it";
+                .related(parent.as_block().map(BlockRef::last).or(parent.def()), "this does not go there")
+            );
+        };
         let listed_by = std::mem::replace(&mut mark.listed_by, phi.id());
         ensure!(listed_by != phi.id(), PARENTS, parent, "the phi has more than one value for {parent}");
         Ok(())

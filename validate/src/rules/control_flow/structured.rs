@@ -41,13 +41,6 @@ enum Visit {
     Done,
 }
 
-/// Memory that is reused from one function to the next.
-#[derive(Default)]
-pub(super) struct Scratch {
-    structure: Structure,
-    notes: Vec<Notes>,
-}
-
 /// One function under check.
 pub(super) struct Checker<'a, 'm> {
     module: &'m Module,
@@ -55,22 +48,21 @@ pub(super) struct Checker<'a, 'm> {
     pub notes: &'a mut [Notes],
 }
 
-fn function<'m>(cx: &Context<'m>, flow: &Flow<'m>) {
+fn function<'m>(cx: &Context<'m>, flow: &Flow<'_, 'm>) {
     let is_malformed = cx.state.control_flow.malformed.take();
-    if is_malformed || flow.cfg.graph().edge_count() == 0 || !cx.has(Capability::Shader) {
+    let (structure, notes) = (flow.structure, &mut *cx.state.control_flow.notes.borrow_mut());
+    if is_malformed || structure.cfg().graph().edge_count() == 0 || !cx.has(Capability::Shader) {
         return;
     }
-    let Scratch { structure, notes } = &mut *cx.state.control_flow.structured.borrow_mut();
-    structure.rebuild_from(cx.module, &flow.cfg);
     notes.clear();
-    notes.resize(flow.cfg.len(), Notes::default());
+    notes.resize(structure.cfg().len(), Notes::default());
     let mut checker = Checker { module: cx.module, structure, notes };
     // One wrong branch or merge bends every construct near it, so a function's first error is its only one.
     cx.report(checker.check(flow).and_then(|()| checker.nesting(cx.options.limits.control_flow_nesting_depth)));
 }
 
 impl<'a, 'm> Checker<'a, 'm> {
-    fn check(&mut self, flow: &Flow<'m>) -> Check {
+    fn check(&mut self, flow: &Flow<'_, 'm>) -> Check {
         let (structure, order) = (self.structure, self.structure.dominators().reverse_postorder());
         order.iter().try_for_each(|&node| self.back_edges(node))?;
         if order.len() < self.notes.len() {
@@ -254,7 +246,7 @@ impl<'a, 'm> Checker<'a, 'm> {
         self.notes[self.structure[continue_construct.parent?].header.index()].latch
     }
 
-    fn exit(&mut self, flow: &Flow<'m>, node: NodeIndex, target: NodeIndex) -> Check {
+    fn exit(&mut self, flow: &Flow<'_, 'm>, node: NodeIndex, target: NodeIndex) -> Check {
         let structure = self.structure;
         let Some(construct) = structure.innermost(node).filter(|construct| construct.merge != target) else {
             return Ok(());
@@ -272,7 +264,7 @@ impl<'a, 'm> Checker<'a, 'm> {
             ConstructKind::Loop | ConstructKind::Continue => false,
             ConstructKind::Case if structure.switch_of_case(target).map(|switch| switch.id) == construct.parent => {
                 // A branch that only merge edges lead to is never taken, and does not fix the order of the cases.
-                let is_dead = flow.dominators.is_reachable(construct.header) && !flow.dominators.is_reachable(node);
+                let is_dead = flow.dominators().is_reachable(construct.header) && !flow.dominators().is_reachable(node);
                 return if is_dead { Ok(()) } else { self.fall_through(construct, node, target) };
             }
             ConstructKind::Selection | ConstructKind::Switch | ConstructKind::Case => breaks_or_continues(),

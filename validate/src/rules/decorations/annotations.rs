@@ -34,7 +34,8 @@ pub(super) const FAMILY: Family = Family {
 /// These lists are shared by any number of ids and entry points, and are searched for each of them.
 fn limits(cx: &Context<'_>) -> Check {
     const MOST: usize = 256;
-    for inst in cx.module.section(Section::Annotations).filter(|inst| inst.opcode() == Op::DecorationGroup) {
+    let annotations = cx.state.foundation.has_groups.get().then(|| cx.module.section(Section::Annotations));
+    for inst in annotations.into_iter().flatten().filter(|inst| inst.opcode() == Op::DecorationGroup) {
         let group = cx.module.id(inst.id());
         ensure!(
             group.decorations().nth(MOST).is_none(),
@@ -139,8 +140,9 @@ fn meaning<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
 }
 
 /// `ConditionalINTEL` is the exception: its extension applies it with `OpDecorate`.
+#[inline(always)]
 fn takes_ids(applied: Applied<'_>) -> bool {
-    applied.inst.tags().iter().skip(2).any(|tag| tag.kind.is_id_use()) && applied.kind != Decoration::ConditionalINTEL
+    applied.inst.input_ids().nth(1).is_some() && applied.kind != Decoration::ConditionalINTEL
 }
 
 fn operands_come_first(applied: Applied<'_>) -> Check {
@@ -187,7 +189,7 @@ fn opposite(kind: Decoration) -> Decoration {
 }
 
 /// Compares a decoration with those that were applied to its target before it, and not through a group.
-#[inline]
+#[inline(always)]
 fn is_alone<'m>(cx: &Context<'m>, applied: Applied<'m>, all: impl Iterator<Item = DecorationRef<'m>>) -> Check {
     let Applied { kind, inst, target } = applied;
     if matches!(kind, Decoration::FuncParamAttr | Decoration::UserSemantic)
@@ -195,12 +197,13 @@ fn is_alone<'m>(cx: &Context<'m>, applied: Applied<'m>, all: impl Iterator<Item 
     {
         return Ok(());
     }
+    let other = opposite(kind);
     for earlier in all {
-        if earlier.inst() == inst {
+        if earlier.kind != kind && earlier.kind != other {
+            continue;
+        } else if earlier.inst() == inst {
             break;
-        }
-        if (earlier.kind == kind || earlier.kind == opposite(kind)) && view::Decorate(earlier.inst()).target() == target
-        {
+        } else if view::Decorate(earlier.inst()).target() == target {
             return clash(cx, applied, earlier);
         }
     }

@@ -10,6 +10,7 @@ mod summary;
 mod targets;
 mod values;
 
+pub(crate) use summary::Summary;
 pub(super) use summary::{Kinds, Pass};
 
 use super::prelude::*;
@@ -33,7 +34,6 @@ pub(super) struct State<'m> {
     /// The targets that have an error for a repeated or contradictory decoration.
     clashing: RefCell<foldhash::HashSet<Id>>,
     groups: RefCell<foldhash::HashMap<Id, Vec<DecorationRef<'m>>>>,
-    summary: summary::Summary,
     offsets: RefCell<offsets::Memo<'m>>,
     /// A descriptor in each type that has been searched for one.
     descriptors: super::memory::Parts<'m>,
@@ -54,6 +54,14 @@ struct Variable<'m> {
 fn variable<'m>(cx: &Context<'m>, inst: view::Variable<'m>) -> Check {
     let (id, class) = (cx.module.id(inst.id()), inst.storage_class());
     if matches!(class, StorageClass::Input | StorageClass::Output) || !cx.vulkan && class != StorageClass::Workgroup {
+        return Ok(());
+    }
+    let held = inst.ty().pointee();
+    // A number that nothing decorates has no layout and no members.
+    if class == StorageClass::Function
+        && held.class().intersects(Class::SCALAR_OR_VECTOR)
+        && held.as_id().decorations().next().is_none()
+    {
         return Ok(());
     }
     let variable = Variable { id, class, ty: data_type(id) };
@@ -87,7 +95,9 @@ impl<'m> Applied<'m> {
 
     /// The word of the first extra operand.
     fn value(self) -> u32 {
-        self.parameters().next().map_or(0, Operand::word)
+        let by_member =
+            matches!(self.inst.opcode(), Op::MemberDecorate | Op::MemberDecorateIdEXT | Op::MemberDecorateString);
+        self.inst.word(if by_member { 3 } else { 2 })
     }
 }
 

@@ -6,7 +6,7 @@
 use crate::rules::prelude::*;
 use Decoration as D;
 use spirea_ir::analysis::layout::LayoutRules;
-use std::cell::{OnceCell, RefCell, RefMut};
+use std::cell::{RefCell, RefMut};
 
 /// A set of decorations of one id. Those of extensions share a bit.
 #[derive(Clone, Copy)]
@@ -73,13 +73,18 @@ pub(crate) enum Pass {
     Offsets(LayoutRules),
 }
 
-#[derive(Default)]
-pub(super) struct Summary(OnceCell<RefCell<IdMap<u64>>>);
+pub(crate) struct Summary(RefCell<IdMap<u64>>);
+
+impl Summary {
+    pub fn new(module: &spirea_ir::Module) -> Self {
+        Self(IdMap::for_module(module).into())
+    }
+}
 
 impl Context<'_> {
     #[inline]
     fn summary(&self) -> RefMut<'_, IdMap<u64>> {
-        self.state.decorations.summary.0.get_or_init(|| IdMap::for_module(self.module).into()).borrow_mut()
+        self.summary.0.borrow_mut()
     }
 
     /// Adds to what is known of an id, and returns what was known before.

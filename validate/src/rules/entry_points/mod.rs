@@ -64,6 +64,11 @@ const LARGE_BLOCK: u32 = 16;
 fn variable<'m>(cx: &Context<'m>, inst: view::Variable<'m>) -> Check {
     let (id, storage) = (cx.module.id(inst.id()), inst.storage_class());
     let kinds = cx.kinds(id.id());
+    if storage == StorageClass::Function
+        && !kinds.may_have(const { Kinds::any(&[Decoration::Component, Decoration::BuiltIn]) })
+    {
+        return Ok(());
+    }
     if kinds.may_have(Kinds::of(Decoration::Component)) {
         components::object(cx, *inst)?;
     }

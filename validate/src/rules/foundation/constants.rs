@@ -134,6 +134,7 @@ fn tensor_shape(ty: Type<'_>) -> Option<IdRef<'_>> {
     ty.cast::<view::TypeTensorARM>()?.shape()
 }
 
+#[inline(always)]
 fn part<'m>(id: IdRef<'m>, whole: Type<'m>, wanted: Type<'m>) -> Check {
     ensure!(
         id.ty() == wanted,

@@ -144,6 +144,7 @@ impl<'m> Definitions<'m> {
             Op::Function | Op::GraphARM => {
                 self.table[inst.id()] = Definition { kind: Kind::Value, block: Site::GLOBAL, until: u32::MAX };
             }
+            Op::DecorationGroup => cx.state.foundation.has_groups.set(true),
             Op::Phi => self.phis.push(view::Phi(inst)),
             Op::FunctionEnd => inst.function().into_iter().for_each(|function| self.end_function(cx, function)),
             Op::TypeForwardPointer => self.announce(view::TypeForwardPointer(inst)),
@@ -306,7 +307,7 @@ fn other_function<'m>(inst: InstRef<'m>, id: IdRef<'m>) -> Box<crate::Diagnostic
         .related(inst.block(), "used in this block")
 }
 
-fn dominance<'m>(cx: &Context<'m>, flow: &Flow<'m>) {
+fn dominance<'m>(cx: &Context<'m>, flow: &Flow<'_, 'm>) {
     let crossings = &mut *cx.state.foundation.crossings.borrow_mut();
     let (done, left) = crossings.ends.split_at(crossings.checked);
     let Some(&(_, end)) = left.first().filter(|next| next.0 == flow.function.id().id()) else { return };
@@ -316,11 +317,8 @@ fn dominance<'m>(cx: &Context<'m>, flow: &Flow<'m>) {
     let mut reported = None::<foldhash::HashSet<Id>>;
     for &Crossing { id, definer, user } in uses {
         let (definer, user) = (NodeIndex::from(definer), NodeIndex::from(user));
-        if !flow.dominators.dominates(definer, user)
-            && flow.dominators.is_reachable(user)
-            && reported.get_or_insert_default().insert(id.id())
-        {
-            cx.report(unavailable(id, flow.cfg.block(cx.module, user)));
+        if !flow.is_always_before(definer, user) && reported.get_or_insert_default().insert(id.id()) {
+            cx.report(unavailable(id, flow.structure.cfg().block(cx.module, user)));
         }
     }
 }

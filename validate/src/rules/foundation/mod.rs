@@ -17,7 +17,7 @@ mod walk;
 
 use super::prelude::*;
 use foldhash::{HashMap, HashSet};
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 pub(super) const FAMILIES: &[Family] = &[
     decoding::FAMILY,
@@ -37,6 +37,8 @@ pub(super) const FAMILIES: &[Family] = &[
 
 #[derive(Default)]
 pub(super) struct State<'m> {
+    /// Whether the walk has met an `OpDecorationGroup`.
+    pub has_groups: Cell<bool>,
     crossings: RefCell<ids::Crossings<'m>>,
     /// How deeply structures nest in each one; made only if some type is deep enough to matter.
     struct_depths: OnceCell<HashMap<Id, u32>>,

@@ -100,7 +100,8 @@ impl Traits {
     }
 
     const fn compute(opcode: Op) -> Self {
-        let (placement, unique, forward, untyped) = (placement(opcode), unique(opcode), forward(opcode), untyped(opcode));
+        let (placement, unique, forward, untyped) =
+            (placement(opcode), unique(opcode), forward(opcode), untyped(opcode));
         let has_type = matches!(opcode.row(), Some(row) if Op::all()[row].has_result_type());
         Self {
             placement,
@@ -117,7 +118,7 @@ impl Traits {
             },
             unique,
             is_special: unique
-                || matches!(opcode, Op::Function | Op::GraphARM | Op::FunctionEnd | Op::Phi)
+                || matches!(opcode, Op::Function | Op::GraphARM | Op::FunctionEnd | Op::Phi | Op::DecorationGroup)
                 || spirea_ir::analysis::requirements::is_gated(opcode),
             takes_any_id: (opcode.section() as u8) < Section::Globals as u8
                 && forward.0 & untyped.0 == Positions::ALL.0,

@@ -79,11 +79,13 @@ impl<'m> Unique<'m> {
 }
 
 /// The type that `id` is, where `what` must be one.
+#[inline(always)]
 fn any_type<'m>(id: IdRef<'m>, what: &str) -> Check<Type<'m>> {
     ensure!(id.is_type(), PART, id, "{what} must be a type, but {id} is {}", describe(id); .related(id.def(), "defined here"));
     Ok(id.as_type())
 }
 
+#[inline(always)]
 fn data<'m>(id: IdRef<'m>, what: &str) -> Check<Type<'m>> {
     ensure!(!any_type(id, what)?.is_void(), PART, id, "{what} cannot be void");
     Ok(id.as_type())

@@ -24,8 +24,9 @@ rules! {
 pub(super) const FAMILY: Family = Family {
     rules: RULES,
     on_instruction: checks! {
-        AccessChain | InBoundsAccessChain => |cx, inst| if is_plain(cx, view::AccessChain(inst)) { Ok(()) } else { chain(cx, inst) },
-        PtrAccessChain | InBoundsPtrAccessChain | UntypedAccessChainKHR
+        AccessChain | InBoundsAccessChain => |cx, inst: view::AccessChain<'_>| if is_plain(cx, inst, inst.indexes()) { Ok(()) } else { chain(cx, *inst) },
+        InBoundsPtrAccessChain => |cx, inst| if is_plain_step(cx, inst) { Ok(()) } else { chain(cx, *inst) },
+        PtrAccessChain | UntypedAccessChainKHR
             | UntypedInBoundsAccessChainKHR | UntypedPtrAccessChainKHR | UntypedInBoundsPtrAccessChainKHR => chain,
         RawAccessChainNV => raw_chain,
     },
@@ -35,8 +36,8 @@ pub(super) const FAMILY: Family = Family {
 
 /// Whether a typed chain is of the frequent kind that [`chain`] accepts at a glance.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn is_plain(cx: &Context<'_>, chain: view::AccessChain<'_>) -> bool {
-    let (base, result, indexes) = (chain.base().ty(), chain.ty(), chain.indexes());
+fn is_plain<'m>(cx: &Context<'m>, chain: view::AccessChain<'m>, indexes: spirea_ir::Ids<'m>) -> bool {
+    let (base, result) = (chain.base().ty(), chain.ty());
     if !result.is_typed_pointer()
         || result.storage_class() != base.storage_class()
         || indexes.len() > cx.options.limits.access_chain_indexes as usize
@@ -61,6 +62,12 @@ fn is_plain(cx: &Context<'_>, chain: view::AccessChain<'_>) -> bool {
         }
     }
     reached.exists() && reached == result.pointee() && !base.pointee().contains(Contents::TENSOR)
+}
+
+/// As [`is_plain`], for a chain that first steps to another element.
+#[inline]
+fn is_plain_step<'m>(cx: &Context<'m>, chain: view::InBoundsPtrAccessChain<'m>) -> bool {
+    chain.element().ty().is_int() && is_plain(cx, view::AccessChain(*chain), chain.indexes())
 }
 
 #[inline(never)]
