@@ -40,6 +40,9 @@ impl Builder {
             module.section(Section::Imports).filter_map(|import| Some((import.result()?.as_ext_set()?, import.id())));
         let state = State {
             imports: imports.collect(),
+            room: 2 * module.len() + 256,
+            unstarted: 0,
+            may_have_loose_ends: !module.is_empty(),
             module,
             env,
             bodies: Vec::new(),
@@ -89,7 +92,9 @@ impl Builder {
 
     /// Edits the module directly. The builder cannot be used within `edit`, and blocks that it has a cursor in must stay.
     pub fn with_module<T>(&self, edit: impl FnOnce(&mut Module) -> T) -> T {
-        edit(&mut self.state.borrow_mut().module)
+        let mut state = self.state.borrow_mut();
+        state.may_have_loose_ends = true;
+        edit(&mut state.module)
     }
 
     /// A value, or the constant for a Rust number.

@@ -111,7 +111,7 @@ impl Operands<'_> {
         self.constant(word);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn emit<Out>(mut self, opcode: impl Opcode, result: impl Outcome<Out>) -> Out {
         let (opcode, extended) = opcode.split();
         let ty = result.ty(&mut self.state, opcode);
@@ -214,7 +214,7 @@ pub(crate) struct Untyped;
 macro_rules! outcomes {
     ($($ty:ty => $out:ty: |$this:pat_param, $state:pat_param, $opcode:pat_param| $find:expr, $wrap:expr;)*) => {$(
         impl Outcome<$out> for $ty {
-            #[inline]
+            #[inline(always)]
             fn ty(self, $state: &mut State, $opcode: Op) -> Option<Id> {
                 let $this = self;
                 $find

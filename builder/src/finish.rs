@@ -7,7 +7,7 @@ use crate::{BuildError, Builder};
 use spirea_ir::analysis::globals::GlobalUses;
 use spirea_ir::analysis::{CallGraph, Cfg, Dominators};
 use spirea_ir::spec::{Op, StorageClass, Version};
-use spirea_ir::{At, Block, FunctionRef, Id, Inst, Module};
+use spirea_ir::{At, Block, BlockRef, FunctionRef, Id, Inst, Module};
 use std::cell::LazyCell;
 use std::panic::Location;
 
@@ -74,7 +74,15 @@ impl State {
     fn close_blocks(&mut self, body: usize) {
         let cursor = self.bodies[body].cursor;
         let function = self.bodies[body].function.and_then(|function| self.module.get_function(function));
-        match function.filter(|_| !matches!(cursor, Some(At::Before(_)))).map(|function| endings(function, cursor)) {
+        let is_tidy = self.unstarted == 0 && !self.may_have_loose_ends;
+        let find = |function: FunctionRef<'_>| match cursor {
+            None if is_tidy => Ok(Vec::new()),
+            Some(At::End(block)) if is_tidy => {
+                endings(function, cursor, std::iter::once(function.module().block(block)))
+            }
+            _ => endings(function, cursor, function.blocks()),
+        };
+        match function.filter(|_| !matches!(cursor, Some(At::Before(_)))).map(find) {
             Some(Ok(endings)) => {
                 endings.into_iter().for_each(|(block, opcode)| _ = self.insert(At::End(block), opcode, &[], &[]))
             }
@@ -110,13 +118,17 @@ impl State {
 }
 
 /// How the open blocks end: the cursor's with a return where that needs no value, and unreachable ones as such.
-fn endings(function: FunctionRef<'_>, cursor: Option<At>) -> Result<Vec<(Block, Op)>, String> {
+fn endings<'m>(
+    function: FunctionRef<'m>,
+    cursor: Option<At>,
+    blocks: impl Iterator<Item = BlockRef<'m>>,
+) -> Result<Vec<(Block, Op)>, String> {
     let flow = LazyCell::new(|| {
         let cfg = Cfg::new(function);
         (Dominators::new(&cfg), cfg)
     });
     let mut endings = Vec::new();
-    for block in function.blocks() {
+    for block in blocks {
         if let Some(missing) = block.targets().find(|target| !target.is_defined()) {
             return Err(format!("{function} branches to {missing}, a block that was never started"));
         } else if block.terminator().is_some() {

@@ -151,7 +151,9 @@ impl<'b> FunctionBuilder<'b> {
     /// A block to branch to now, and to start later.
     #[track_caller]
     pub fn new_label(&self) -> Label {
-        Label(self.enter().module.fresh_id())
+        let mut state = self.enter();
+        state.unstarted += 1;
+        Label(state.module.fresh_id())
     }
 
     /// Moves the cursor to the end of a block. One that is new goes after all others.
@@ -166,6 +168,8 @@ impl<'b> FunctionBuilder<'b> {
                 None
             }
             None => {
+                state.make_room();
+                state.unstarted = state.unstarted.saturating_sub(1);
                 let added = state.module.add_block(function, label.0, None);
                 state.check(Op::Label, added).inspect(|&block| {
                     let label = state.module.block(block).label().handle();
@@ -173,7 +177,8 @@ impl<'b> FunctionBuilder<'b> {
                 })
             }
         };
-        state.bodies[self.body].cursor = block.map(At::End);
+        let left = std::mem::replace(&mut state.bodies[self.body].cursor, block.map(At::End));
+        state.may_have_loose_ends |= left.is_some();
     }
 
     /// The block that the cursor is in, unless that has just been terminated.

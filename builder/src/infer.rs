@@ -41,7 +41,7 @@ impl State {
         self.module.id(Id(self.words.get(at).copied().unwrap_or(0))).ty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn infer(&mut self, rule: Infer, opcode: Op) -> Id {
         let ty = match rule {
             Infer::Like(at) => self.operand_type(at).id(),

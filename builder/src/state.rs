@@ -17,6 +17,12 @@ pub(crate) struct State {
     pub origins: Option<Origins>,
     /// The operands of the instruction that is being made.
     pub words: Vec<u32>,
+    /// How many instructions the module has been given room for.
+    pub room: usize,
+    /// How many labels have no block yet.
+    pub unstarted: usize,
+    /// Whether a block may lack its terminator without having a cursor in it.
+    pub may_have_loose_ends: bool,
     pub boolean: Id,
     pub imports: Vec<(ExtSet, Id)>,
     pub forwards: Vec<(Id, Origin)>,
@@ -40,6 +46,17 @@ impl State {
     #[cold]
     pub fn refuse(&mut self, opcode: Op, fault: Fault) -> Id {
         self.fail(format_args!("{opcode}: {fault}"))
+    }
+
+    /// Arrays that grow fourfold copy half as much as those that double, and their spare pages are never touched.
+    #[inline]
+    pub fn make_room(&mut self) {
+        const MOST_SPARE: usize = 1 << 20;
+        if self.module.len() > self.room {
+            let more = (3 * self.module.len()).min(MOST_SPARE);
+            self.module.reserve(more);
+            self.room = self.module.len() + more / 8 * 7;
+        }
     }
 
     #[inline(always)]

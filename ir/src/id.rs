@@ -52,6 +52,10 @@ impl<T: Clone + Default> IdMap<T> {
         }
     }
 
+    pub(crate) fn reserve(&mut self, more: usize) {
+        self.dense.reserve(more);
+    }
+
     pub(crate) fn dense_len(&self) -> usize {
         self.dense.len()
     }

@@ -176,13 +176,13 @@ impl<'m> InstRef<'m> {
     }
 
     /// For an extended instruction, its set and its number there.
-    #[inline]
+    #[inline(always)]
     pub fn ext(self) -> Option<(ExtSet, u32)> {
         if !self.opcode().is_ext_inst() {
             return None;
         }
-        let ext = crate::view::ExtInst(self);
-        Some((ext.set().as_ext_set()?, ext.instruction()))
+        let &[_, _, import, number, ..] = self.words() else { return None };
+        Some((self.module.id(Id(import)).as_ext_set()?, number))
     }
 
     /// Its number, if it is an instruction of `E`'s extended set.

@@ -149,7 +149,8 @@ impl<'m> Text<'m> {
             return self.0.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
         }
         let bytes: &[u8] = bytemuck::cast_slice(self.0);
-        Cow::Borrowed(std::ffi::CStr::from_bytes_until_nul(bytes).map_or(bytes, |text| text.to_bytes()))
+        let start = 4 * crate::decode::last_of_text(self.0).unwrap_or(self.0.len());
+        Cow::Borrowed(&bytes[..start + bytes[start..].iter().take_while(|&&byte| byte != 0).count()])
     }
 
     /// The string, with U+FFFD for bytes that are not UTF-8.

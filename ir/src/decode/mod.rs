@@ -177,7 +177,7 @@ fn ends_text(word: &u32) -> bool {
 }
 
 /// The place of the first word that has a null. A string may be a whole source file, so words are tested in bulk.
-fn last_of_text(words: &[u32]) -> Option<usize> {
+pub(crate) fn last_of_text(words: &[u32]) -> Option<usize> {
     const BULK: usize = 32;
     let has_no_null = |chunk: &&[u32; BULK]| !chunk.iter().fold(false, |found, word| found | ends_text(word));
     let skipped = words.as_chunks().0.iter().take_while(has_no_null).count() * BULK;

@@ -2,7 +2,7 @@
 
 use super::order::Spot;
 use crate::decode::Template;
-use crate::module::{Index, InstData, Link, Parent, is_structural};
+use crate::module::{Index, InstData, Link, Parent, Step, is_structural};
 use crate::spec::{MAX_INSTRUCTION_WORDS, Op, OperandKind, Section};
 use crate::{At, Block, Fault, Id, Inst, InstRef, Module, Operand, view};
 
@@ -18,6 +18,14 @@ impl Module {
         // The table stays an array only if it grows with the ids, also past those that are never defined.
         self.ids.reach(id);
         id
+    }
+
+    /// Makes room for about this many more instructions, so that adding them copies nothing.
+    pub fn reserve(&mut self, instructions: usize) {
+        const USUAL_WORDS: usize = 5;
+        self.insts.reserve(instructions);
+        self.ids.reserve(instructions);
+        self.pool.reserve(instructions.saturating_mul(USUAL_WORDS));
     }
 
     /// Adds an instruction from all its operand words, the result type and the result included.
@@ -55,12 +63,20 @@ impl Module {
         if is_structural(opcode) {
             return Err(Fault::Misplaced(opcode));
         }
-        let (spot, results) = (self.end_of(block), ty.map(|ty| [ty.0, self.fresh_id().0]));
-        let data = match results {
-            Some(results) => self.encode(opcode, &results, inputs, Link::NONE)?,
-            None => self.encode(opcode, &[], inputs, Link::NONE)?,
+        let spot = self.end_of(block);
+        let (data, id) = match ty {
+            Some(ty) => {
+                let id = self.fresh_id();
+                (self.push_words(opcode, &[ty.0, id.0], inputs)?, id)
+            }
+            None => (self.push_words(opcode, &[], inputs)?, Id(0)),
         };
-        Ok((self.add(data, spot).key(), Id(results.map_or(0, |[_, id]| id))))
+        // A fresh id is free, unless the bound was too low or the opcode has its result elsewhere.
+        if data.outline.results() != 2 * u32::from(ty.is_some()) || self.id(id).is_defined() {
+            std::hint::cold_path();
+            self.claim_result(&data, Link::NONE)?;
+        }
+        Ok((self.add(data, spot).key(), id))
     }
 
     pub(super) fn create(
@@ -93,6 +109,12 @@ impl Module {
         inputs: &[u32],
         replaced: Link<Inst>,
     ) -> Result<InstData, Fault> {
+        let data = self.push_words(opcode, results, inputs)?;
+        self.claim_result(&data, replaced).map(|()| data)
+    }
+
+    #[inline(always)]
+    fn push_words(&mut self, opcode: Op, results: &[u32], inputs: &[u32]) -> Result<InstData, Fault> {
         let count = 1 + results.len() + inputs.len();
         if count > MAX_INSTRUCTION_WORDS {
             return Err(Fault::TooLong(count));
@@ -100,16 +122,21 @@ impl Module {
         let start = self.pool.push((count as u32) << 16 | u32::from(opcode.0), results, inputs);
         let end = start + count - 1;
         let outline = self.decode::<true>(opcode, start, end).inspect_err(|_| self.pool.words.truncate(start - 1))?;
-        let data = InstData::new(opcode, start, end, outline);
-        if let Some(result) = self.result_of(&data) {
+        Ok(InstData::new(opcode, start, end, outline))
+    }
+
+    /// Raises the bound above the result of the words that were just pushed, or takes them back if it is not free.
+    #[inline(always)]
+    fn claim_result(&mut self, data: &InstData, replaced: Link<Inst>) -> Result<(), Fault> {
+        if let Some(result) = self.result_of(data) {
             let definition = self.ids[result].definition;
             if result.0 == 0 || definition.is_some() && definition != replaced {
-                self.pool.words.truncate(start - 1);
+                self.pool.words.truncate(data.start as usize - 1);
                 return Err(Fault::bad_result(result));
             }
             self.header.bound = self.header.bound.max(result.0.saturating_add(1));
         }
-        Ok(data)
+        Ok(())
     }
 
     /// Enters an instruction whose result is known to be free into every index.
@@ -117,7 +144,7 @@ impl Module {
     fn attach(&mut self, inst: Link<Inst>, data: &InstData, parent: Parent) {
         let defined = self.define(inst, data);
         debug_assert!(defined.is_ok());
-        self.index(inst, data, Index::of(data.opcode));
+        self.index(inst, data, Step::of(data.opcode).index);
         if parent == Parent::MODULE {
             self.offer_for_interning(inst);
         }
@@ -302,7 +329,8 @@ impl Module {
 #[inline]
 fn is_plain_use(operand: Operand<'_>) -> bool {
     let inst = operand.inst();
-    let derived = Index::of(inst.opcode()) != Index::None && inst.opcode().section() != Section::EntryPoints;
+    let derived =
+        Step::of(inst.opcode()).index != Index::None && Step::of(inst.opcode()).section != Section::EntryPoints;
     operand.kind().is_id_use()
         && operand.kind() != OperandKind::IdResultType
         && !derived

@@ -1,7 +1,7 @@
 //! The order of instructions: where one goes, and the links that put it there.
 
-use crate::module::{Link, Parent, last_of};
-use crate::spec::{Op, OpcodeTable, Section};
+use crate::module::{Link, Parent, Part, Step, last_of};
+use crate::spec::{Op, Section};
 use crate::{Block, Fault, Inst, Module};
 
 /// Where an instruction goes.
@@ -129,14 +129,10 @@ impl Module {
     /// Notes that an instruction changed, which outdates places, and control flow if it has a part in that.
     #[inline(always)]
     pub(super) fn touch(&mut self, opcode: Op, parent: Parent) {
-        const fn shapes_flow(opcode: Op) -> bool {
-            opcode.is_terminator() || opcode.is_merge() || matches!(opcode, Op::Label)
-        }
-        static SHAPES_FLOW: OpcodeTable<bool> = crate::opcode_table!(shapes_flow);
         if self.places.as_ref().is_none_or(|places| places.get().is_some()) {
             self.forget_places();
         }
-        if *SHAPES_FLOW.get(opcode)
+        if Step::of(opcode).part != Part::None
             && let Some(block) = self.blocks.get(parent.block())
         {
             let revision = &mut self.functions[block.function].revision;

@@ -58,6 +58,10 @@ impl<K: Key, T> Arena<K, T> {
         self.slots.len()
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.slots.reserve(more);
+    }
+
     /// The link that the next value will have.
     #[inline]
     pub fn vacancy(&self) -> Link<K> {

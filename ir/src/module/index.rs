@@ -1,38 +1,11 @@
 //! Keeps definitions, def-use chains and the indexes in step with the instructions.
 
-use super::{InstData, Link, Pool};
+use super::{Index, InstData, Link, Pool, Step};
 use crate::decode::{self, Context, Outline, SPARE_TAGS, Tag, Template};
 use crate::id::{IdEntry, Sort};
-use crate::spec::{ExtSet, Op, OpcodeTable, Section};
+use crate::spec::{ExtSet, Op};
 use crate::types::Types;
 use crate::{Class, Fault, Id, IdMap, Inst, Module, Text};
-
-/// The index that holds something derived from an instruction.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Index {
-    None,
-    Annotations,
-    Types,
-    Imports,
-    Facts,
-}
-
-impl Index {
-    #[inline]
-    pub const fn of(opcode: Op) -> Self {
-        const fn find(opcode: Op) -> Index {
-            match opcode.section() {
-                Section::Globals if opcode.is_type() || matches!(opcode, Op::TypeForwardPointer) => Index::Types,
-                Section::Globals | Section::Sources | Section::Processes | Section::Functions => Index::None,
-                Section::Names | Section::Annotations | Section::ExecutionModes => Index::Annotations,
-                Section::Imports => Index::Imports,
-                _ => Index::Facts,
-            }
-        }
-        static INDEXES: OpcodeTable<Index> = crate::opcode_table!(find);
-        *INDEXES.get(opcode)
-    }
-}
 
 struct Definitions<'m> {
     ids: &'m IdMap<IdEntry>,
@@ -178,7 +151,7 @@ impl Module {
     #[inline]
     pub(crate) fn detach(&mut self, inst: Link<Inst>) {
         let data = self.insts[inst];
-        match Index::of(data.opcode) {
+        match Step::of(data.opcode).index {
             Index::Annotations => self.unannotate(inst),
             Index::Facts => self.forget_fact(inst),
             _ => {}

@@ -1,10 +1,9 @@
 //! Lifts a sequence of encoded instructions into a module.
 
-use super::index::Index;
-use super::{Arena, Facts, FunctionData, InstData, Link, Parent, Pool};
+use super::{Arena, Facts, FunctionData, InstData, Link, Parent, Part, Pool, Step};
 use crate::annotations::Annotations;
 use crate::decode::Outline;
-use crate::spec::{Op, OpcodeTable, Section};
+use crate::spec::{Op, Section};
 use crate::{Fault, Header, Id, IdMap, Inst, Module};
 
 /// Builds a [`Module`] over the words of its instructions. Readers of binaries and of text end here.
@@ -86,12 +85,12 @@ impl Loader {
         let slot = module.insts.vacancy().slot();
         let (previous, next) = (Link::to_slot(slot - 1), Link::to_slot(slot + 1));
         let inst = module.insts.insert(InstData { previous, next, parent, ..data });
-        let step = *STEPS.get(opcode);
+        let step = Step::of(opcode);
         match module.define(inst, &data) {
             Ok(()) => module.index(inst, &data, step.index),
             Err(id) => self.note_redefinition(inst, id),
         }
-        if step.nests {
+        if step.part >= Part::Terminator {
             self.nest(inst, data.opcode, previous);
         } else if GLOBAL {
             self.extend_section(inst, step.section);
@@ -179,25 +178,4 @@ impl Loader {
         }
         self.module
     }
-}
-
-/// Whether the opcode opens or closes a function, or opens a block.
-#[inline]
-pub(crate) const fn is_structural(opcode: Op) -> bool {
-    matches!(opcode, Op::Label | Op::Function | Op::FunctionEnd | Op::GraphARM | Op::GraphEndARM)
-}
-
-/// What lifting an opcode takes, beyond decoding it.
-#[derive(Clone, Copy)]
-#[repr(align(4))]
-struct Step {
-    index: Index,
-    nests: bool,
-    section: Section,
-}
-
-static STEPS: OpcodeTable<Step> = crate::opcode_table!(step);
-
-const fn step(opcode: Op) -> Step {
-    Step { index: Index::of(opcode), nests: opcode.is_terminator() || is_structural(opcode), section: opcode.section() }
 }

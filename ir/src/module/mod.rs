@@ -6,14 +6,14 @@ mod facts;
 mod index;
 mod load;
 mod pool;
+mod step;
 
 pub use load::Loader;
 pub(crate) use {
     arena::{Arena, Link},
     facts::Facts,
-    index::Index,
-    load::is_structural,
     pool::Pool,
+    step::{Index, Part, Step, is_structural},
 };
 
 use crate::annotations::Annotations;

@@ -48,6 +48,12 @@ impl Pool {
         start
     }
 
+    pub fn reserve(&mut self, words: usize) {
+        self.words.reserve(words);
+        self.tags.reserve(words);
+        self.chains.next.reserve(words);
+    }
+
     #[cold]
     fn grow(&mut self, needed: usize) {
         let room = needed + 1024;
@@ -103,7 +109,14 @@ impl Chains {
     #[inline(always)]
     pub fn link<const EDITED: bool>(&mut self, at: u32, entry: &mut IdEntry) {
         let last = std::mem::replace(&mut entry.last_use, at);
-        *std::hint::select_unpredictable(last == 0, &mut entry.first_use, &mut self.next[last as usize]) = at;
+        if !EDITED {
+            // Whether a use in a binary is the first is too irregular to branch on.
+            *std::hint::select_unpredictable(last == 0, &mut entry.first_use, &mut self.next[last as usize]) = at;
+        } else if last == 0 {
+            entry.first_use = at;
+        } else {
+            self.next[last as usize] = at;
+        }
         if EDITED && let Some(previous) = self.previous.get_mut(at as usize) {
             *previous = last;
         }

@@ -288,7 +288,15 @@ impl ExtSet {
     /// Whether the set's instructions can be removed without changing what the module does.
     #[inline]
     pub const fn is_non_semantic(self) -> bool {
-        matches!(self.import_pattern().as_bytes(), [b'N', b'o', b'n', b'S', b'e', b'm', ..])
+        const NON_SEMANTIC: u64 = {
+            let (mut bits, mut sets) = (1 << ExtSet::UnknownNonSemantic as u32, ExtSet::ALL);
+            while let [set, rest @ ..] = sets {
+                let is_named_so = matches!(set.import_pattern().as_bytes(), [b'N', b'o', b'n', b'S', b'e', b'm', ..]);
+                (bits, sets) = (bits | (is_named_so as u64) << *set as u32, rest);
+            }
+            bits
+        };
+        NON_SEMANTIC >> self as u32 & 1 != 0
     }
 
     /// Whether the set describes a shader's or a kernel's source for debuggers.

@@ -143,6 +143,11 @@ impl Op {
     /// Whether it ends a block.
     #[inline]
     pub const fn is_terminator(self) -> bool {
+        static IS_TERMINATOR: OpcodeTable<bool> = crate::opcode_table!(Op::is_listed_terminator);
+        *IS_TERMINATOR.get(self)
+    }
+
+    const fn is_listed_terminator(self) -> bool {
         self.is_branch()
             || matches!(
                 self,
@@ -272,7 +277,11 @@ impl<T> OpcodeTable<T> {
     /// The value for an opcode.
     #[inline]
     pub const fn get(&self, opcode: Op) -> &T {
-        if (opcode.0 as usize) < Op::DIRECT { &self.0[opcode.0 as usize] } else { &self.0[opcode.slot()] }
+        if (opcode.0 as usize) < Op::DIRECT {
+            return &self.0[opcode.0 as usize];
+        }
+        std::hint::cold_path();
+        &self.0[opcode.slot()]
     }
 }
 

@@ -13,10 +13,11 @@ use std::hint::black_box;
 pub fn run(work: Work, samples: &[Sample], reference: &Reference, rounds: u32) -> Result<()> {
     let mut groups: BTreeMap<String, Vec<&Sample>> = BTreeMap::new();
     samples.iter().for_each(|sample| groups.entry(sample.group()).or_default().push(sample));
+    let mut totals = Vec::new();
     for (name, samples) in &groups {
         let group = Group { work, name, samples, rounds };
         let text = |sample: &Sample| io::disassemble(&sample.words, &DisassembleOptions::default()).ok();
-        match work {
+        let total = match work {
             Work::Validate => group.time(
                 "SPIRV-Tools",
                 |_| Some(()),
@@ -58,9 +59,27 @@ pub fn run(work: Work, samples: &[Sample], reference: &Reference, rounds: u32) -
                 },
                 |sample, text| reference.assemble(text.as_bytes(), sample.env),
             ),
-        }
+        };
+        totals.extend(total.map(|total| (name, total)));
+    }
+    for size in ["large", "small"] {
+        let parts = || totals.iter().filter(|(name, _)| name.starts_with(size)).map(|(_, total)| total);
+        let Some(peer) = parts().next().map(|total| total.peer) else { continue };
+        let instructions: usize = parts().map(|total| total.instructions).sum();
+        let mean =
+            |side: usize| parts().map(|it| it.times[side] * it.instructions as f64).sum::<f64>() / instructions as f64;
+        let modules = format!("all {size}, {instructions} instructions");
+        row(&format!("{work:?}"), &modules, peer, [mean(0), mean(1)], "ns/instruction");
     }
     Ok(())
+}
+
+/// What one group took.
+struct Total {
+    peer: &'static str,
+    instructions: usize,
+    /// Ours and the peer's, for each instruction.
+    times: [f64; 2],
 }
 
 struct Group<'a> {
@@ -74,15 +93,15 @@ impl Group<'_> {
     /// Times both sides on the samples on which both succeed.
     fn time<T>(
         &self,
-        peer: &str,
+        peer: &'static str,
         prepare: impl Fn(&Sample) -> Option<T>,
         ours: impl Fn(&Sample, &T) -> bool,
         theirs: impl Fn(&Sample, &T) -> bool,
-    ) {
+    ) -> Option<Total> {
         let prepared = self.samples.iter().filter_map(|&sample| Some((sample, prepare(sample)?)));
         let inputs: Vec<_> = prepared.filter(|(sample, input)| ours(sample, input) && theirs(sample, input)).collect();
         if inputs.is_empty() {
-            return;
+            return None;
         }
         let each = |side: &dyn Fn(&Sample, &T) -> bool| {
             inputs.iter().for_each(|(sample, input)| assert!(side(sample, black_box(input))))
@@ -90,6 +109,7 @@ impl Group<'_> {
         let instructions = inputs.iter().map(|(sample, _)| sample.instructions).sum();
         let times = race(self.rounds, instructions, [&mut || each(&ours), &mut || each(&theirs)]);
         row(&format!("{:?}", self.work), &format!("{} {}", inputs.len(), self.name), peer, times, "ns/instruction");
+        Some(Total { peer, instructions, times })
     }
 }
 

@@ -44,6 +44,7 @@ impl Piece {
         self.first_line + self.lengths.len() as u64 - 1
     }
 
+    #[inline]
     fn length(&self, line: u64) -> u64 {
         let carried = if line == self.first_line { self.carried } else { 0 };
         carried + self.lengths.get((line - self.first_line) as usize).map_or(0, |&length| length.into())
@@ -71,18 +72,37 @@ impl Sources {
         Box::new(SourceText { pieces, lines: first_line - u64::from(carried == 0) })
     }
 
-    #[inline]
-    fn check<'m>(&self, source: IdRef<'m>, positions: &[(Number<'m>, Number<'m>)]) -> Check {
+    /// `operands` gives the line and the column of the position at an index, for an error.
+    #[inline(always)]
+    fn check<'m>(
+        &self,
+        source: IdRef<'m>,
+        positions: &[Position],
+        operands: impl Fn(usize) -> [IdRef<'m>; 2],
+    ) -> Check {
         let mut texts = self.texts.borrow_mut();
         let text = texts[source.id()].get_or_insert_with(|| self.text(source));
-        for &(line, column) in positions {
-            // Column 1 is on every line.
-            if text.lines != 0 && (line.1 > text.lines || column.1 > 1) {
-                // The text may be what is wrong, so it is held against one instruction only.
-                within(source, text, line, column).inspect_err(|_| text.lines = 0)?;
-            }
-        }
-        Ok(())
+        let Some(index) = positions.iter().position(|&position| !text.holds(position)) else { return Ok(()) };
+        let error = outside(source, text, positions[index], operands(index));
+        // The text may be what is wrong, so it is held against one instruction only.
+        text.lines = 0;
+        Err(error)
+    }
+}
+
+/// A line and a column. Line 0 stands for no position.
+type Position = (u32, u32);
+
+impl SourceText {
+    #[inline(always)]
+    fn holds(&self, (line, column): Position) -> bool {
+        self.lines == 0 || line == 0 || u64::from(line) <= self.lines && u64::from(column) <= self.end_of(line.into())
+    }
+
+    /// The column after a line's last character.
+    #[inline(always)]
+    fn end_of(&self, line: u64) -> u64 {
+        self.pieces[self.pieces.partition_point(|piece| piece.first_line <= line) - 1].length(line) + 1
     }
 }
 
@@ -100,86 +120,72 @@ fn measure(text: &[u8]) -> Rc<[u32]> {
 }
 
 fn line_end(text: &[u8]) -> Option<usize> {
-    let is_end = |byte: &u8| (*byte == b'\r') | (*byte == b'\n');
-    // Testing a whole chunk, without stopping early, compiles to vector comparisons.
-    let has_end = |chunk: &[u8; 16]| chunk.iter().fold(false, |found, byte| found | is_end(byte));
-    let start = 16 * text.as_chunks().0.iter().take_while(|chunk| !has_end(chunk)).count();
-    text[start..].iter().position(is_end).map(|at| start + at)
+    let is_end = |byte: u8| (byte == b'\r') | (byte == b'\n');
+    let (chunks, rest) = text.as_chunks::<16>();
+    for (number, chunk) in chunks.iter().enumerate() {
+        // Testing a whole chunk, without stopping early, compiles to vector comparisons.
+        let ends = u128::from_le_bytes(chunk.map(|byte| u8::from(is_end(byte)).wrapping_neg()));
+        if ends != 0 {
+            return Some(16 * number + ends.trailing_zeros() as usize / 8);
+        }
+    }
+    rest.iter().position(|&byte| is_end(byte)).map(|at| text.len() - rest.len() + at)
 }
 
-/// Line 0 stands for no position.
-fn within<'m>(
+#[cold]
+fn outside<'m>(
     source: IdRef<'m>,
-    &SourceText { ref pieces, lines }: &SourceText,
-    (line_operand, line): Number<'m>,
-    (column_operand, column): Number<'m>,
-) -> Check {
-    if line == 0 {
-        return Ok(());
-    }
-    ensure!(
-        line <= lines,
-        POSITION, line_operand, "line {line} is past the end of the source text, whose last line is {lines}";
-        .related(source.def(), "the source")
-    );
-    let end = pieces[pieces.partition_point(|piece| piece.first_line <= line) - 1].length(line) + 1;
-    ensure!(
-        column <= end,
-        POSITION, column_operand, "column {column} is past the end of line {line}, which ends at column {end}";
-        .related(source.def(), "the source")
-    );
-    Ok(())
+    text: &SourceText,
+    (line, column): Position,
+    operands: [IdRef<'m>; 2],
+) -> Box<crate::Diagnostic> {
+    let error = if u64::from(line) > text.lines {
+        error!(
+            POSITION,
+            operands[0], "line {line} is past the end of the source text, whose last line is {}", text.lines
+        )
+    } else {
+        let end = text.end_of(line.into());
+        error!(POSITION, operands[1], "column {column} is past the end of line {line}, which ends at column {end}")
+    };
+    error.related(source.def(), "the source")
 }
 
-/// An operand and its value.
-type Number<'m> = (IdRef<'m>, u64);
-
-/// A literal, or an `OpConstant` of type u32.
+/// The value of an `OpConstant` of type u32.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn read(operand: IdRef<'_>) -> Option<Number<'_>> {
-    if !operand.operand()?.kind().is_id_use() {
-        return Some((operand, operand.id().0.into()));
-    }
-    if operand.opcode() != Op::Constant || !is_u32(operand.ty()) {
-        return None;
-    }
-    Some((operand, (*view::Constant(operand.def()?).value().first()?).into()))
+fn constant(id: IdRef<'_>) -> Option<u32> {
+    id.cast::<view::Constant>().filter(|constant| is_u32(constant.ty()))?.value().first().copied()
 }
 
-/// Checks the Source, Line and Column of a declaration.
+/// Checks the Source, Line and Column of a declaration, of which the last two may be literals.
 pub(super) fn check_position<'m>(cx: &Context<'m>, [source, line, column]: [IdRef<'m>; 3]) -> Check {
-    let (Some(line), Some(column)) = (read(line), read(column)) else { return Ok(()) };
-    cx.state.extended.sources.check(source, &[(line, column)])
+    let read = |id: IdRef<'m>| if id.operand()?.kind().is_id_use() { constant(id) } else { Some(id.id().0) };
+    let Some(position) = read(line).zip(read(column)) else { return Ok(()) };
+    cx.state.extended.sources.check(source, &[position], |_| [line, column])
 }
 
 /// The lines and columns of a `DebugLine`.
-pub(super) struct Range<'m> {
-    start: (Number<'m>, Number<'m>),
-    end: (Number<'m>, Number<'m>),
+pub(super) struct Range {
+    start: Position,
+    end: Position,
 }
 
-impl<'m> Range<'m> {
+impl Range {
     /// The range, unless an operand is not a number.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn of(inst: shader_debug::DebugLine<'m>) -> Option<Self> {
-        let (line, column) = (read(inst.line_start())?, read(inst.column_start())?);
-        let (end_line, end_column) = (inst.line_end(), inst.column_end());
-        let end_line = if end_line == line.0 { (end_line, line.1) } else { read(end_line)? };
-        let end_column = if end_column == column.0 { (end_column, column.1) } else { read(end_column)? };
-        Some(Self { start: (line, column), end: (end_line, end_column) })
+    pub fn of(inst: shader_debug::DebugLine<'_>) -> Option<Self> {
+        let line = constant(inst.line_start())?;
+        let end_line = if inst.line_end() == inst.line_start() { line } else { constant(inst.line_end())? };
+        Some(Self { start: (line, constant(inst.column_start())?), end: (end_line, constant(inst.column_end())?) })
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn check(self, cx: &Context<'m>, inst: shader_debug::DebugLine<'m>) -> Check {
-        let Self { start: ((place, first), (_, from)), end: ((_, last), (_, to)) } = self;
-        ensure!(first > 0, RANGE, place, "DebugLine starts at line 0, but lines count from 1"; .help("use `DebugNoLine`"));
-        ensure!(
-            (first, from) <= (last, to),
-            RANGE,
-            *inst,
-            "DebugLine ends at {last}:{to}, before it starts at {first}:{from}"
-        );
-        cx.state.extended.sources.check(inst.source(), &[self.start, self.end])
+    pub fn check<'m>(self, cx: &Context<'m>, inst: shader_debug::DebugLine<'m>) -> Check {
+        let Self { start: start @ (first, from), end: end @ (last, to) } = self;
+        ensure!(first > 0, RANGE, inst.line_start(), "DebugLine starts at line 0, but lines count from 1"; .help("use `DebugNoLine`"));
+        ensure!(start <= end, RANGE, *inst, "DebugLine ends at {last}:{to}, before it starts at {first}:{from}");
+        let operands = |index| [[inst.line_start(), inst.column_start()], [inst.line_end(), inst.column_end()]][index];
+        cx.state.extended.sources.check(inst.source(), &[start, end], operands)
     }
 }
 

@@ -309,7 +309,8 @@ fn last_terminator(inst: InstRef<'_>) -> Option<InstRef<'_>> {
 }
 
 /// Whether a debug instruction is about the code around it. The three sets number these alike.
-fn describes_code(set: ExtSet, number: u32) -> bool {
+#[inline]
+pub(super) fn describes_code(set: ExtSet, number: u32) -> bool {
     match ShaderDebug(number) {
         ShaderDebug::DebugScope | ShaderDebug::DebugNoScope | ShaderDebug::DebugDeclare | ShaderDebug::DebugValue => {
             true

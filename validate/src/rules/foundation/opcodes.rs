@@ -1,6 +1,7 @@
 //! What the walk needs to know about each opcode, in one table that is built at compile time.
 
 use super::ids::Kind;
+use super::layout::describes_code;
 use crate::rules::prelude::*;
 
 #[derive(Clone, Copy)]
@@ -80,17 +81,23 @@ impl Traits {
     /// Those of an extended instruction depend on its set.
     #[inline]
     pub fn of(inst: InstRef<'_>) -> &'static Self {
-        const fn loosened(opcode: Op) -> [Traits; 2] {
-            let loose = Traits { untyped: Positions::ALL, ..Traits::compute(opcode) };
-            [loose, Traits { result: Kind::NonSemantic, ..loose }]
+        const fn by_set(opcode: Op) -> [Traits; 6] {
+            let (own, globals) = (Traits::compute(opcode), Regions::of(Section::Globals));
+            let debug = Traits { untyped: Positions::ALL, ..own };
+            let non_semantic = Traits { result: Kind::NonSemantic, ..debug };
+            [
+                Traits { regions: Regions::BLOCK, ..own },
+                Traits { regions: Regions::GLOBALS_OR_BLOCK, ..non_semantic },
+                Traits { regions: globals, ..debug },
+                Traits { regions: globals, ..non_semantic },
+                Traits { regions: Regions::BLOCK, ..debug },
+                Traits { regions: Regions::BLOCK, ..non_semantic },
+            ]
         }
-        static LOOSE: [[Traits; 2]; 2] = [loosened(Op::ExtInst), loosened(Op::ExtInstWithForwardRefsKHR)];
-        match inst.ext() {
-            Some((set, _)) if set.is_non_semantic() || set.is_debug_info() => {
-                &LOOSE[usize::from(inst.opcode() != Op::ExtInst)][usize::from(set.is_non_semantic())]
-            }
-            _ => Self::of_opcode(inst.opcode()),
-        }
+        static BY_SET: [[Traits; 6]; 2] = [by_set(Op::ExtInst), by_set(Op::ExtInstWithForwardRefsKHR)];
+        let Some((set, number)) = inst.ext() else { return Self::of_opcode(inst.opcode()) };
+        let pair = if set.is_debug_info() { 1 + usize::from(describes_code(set, number)) } else { 0 };
+        &BY_SET[usize::from(inst.opcode() != Op::ExtInst)][2 * pair + usize::from(set.is_non_semantic())]
     }
 
     #[inline]

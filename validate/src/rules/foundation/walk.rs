@@ -37,8 +37,10 @@ impl<'m> Walk<'m> {
             let mut traits = Traits::of_opcode(inst.opcode());
             if !self.layout.takes(traits) {
                 traits = Traits::of(inst);
-                self.layout.advance(inst, traits.placement)?;
-                self.definitions.enter(self.layout.site());
+                if !self.layout.takes(traits) {
+                    self.layout.advance(inst, traits.placement)?;
+                    self.definitions.enter(self.layout.site());
+                }
             }
             self.definitions.check_inputs(cx, inst, traits);
             self.definitions.define(cx, inst, traits);
