@@ -55,6 +55,7 @@
 pub mod passes;
 
 mod effects;
+mod entanglement;
 mod error;
 mod pass;
 mod pipeline;

@@ -1,12 +1,12 @@
 //! Sequences of passes.
 
+use crate::entanglement::is_entangled;
 use crate::passes::*;
 use crate::rewrite::handles;
 use crate::veil::Veil;
 use crate::{Context, Error, Pass, Result};
-use spirea_ir::edit::is_annotation_target;
-use spirea_ir::spec::{Capability, ExtSet, Op, Section};
-use spirea_ir::{BlockRef, Id, IdRef, InstRef, Module, Operand, view};
+use spirea_ir::spec::Section;
+use spirea_ir::{Id, Module, view};
 use spirea_validate::{Limits, Options, validate};
 use std::time::{Duration, Instant};
 
@@ -104,10 +104,8 @@ impl Pipeline {
     /// Runs the passes on a valid module, and says whether they changed anything.
     ///
     /// A module with function variants or long composites (`SPV_INTEL_function_variants`,
-    /// `SPV_INTEL_long_composites`) is left as it is: there, one instruction changes what another means. So is
-    /// one where a decoration, or an instruction outside blocks, has an operand that is defined inside a function,
-    /// or where anything but control flow names a block, or where a pointer to a built-in that may change during
-    /// ray tracing is passed on, which only relaxed validation allows.
+    /// `SPV_INTEL_long_composites`) is left as it is: there, one instruction changes what another means. So are
+    /// the few other kinds of valid module that `docs/optimizer.md` lists, such as one that uses a label as a value.
     pub fn run(&self, module: &mut Module) -> Result {
         self.run_observed(module, |_| {})
     }
@@ -151,24 +149,6 @@ impl Pipeline {
         }
         Ok(any)
     }
-}
-
-/// Whether the module ties instructions together in a way that the passes do not follow.
-fn is_entangled(module: &Module) -> bool {
-    let is_local = |id: IdRef<'_>| id.def().is_some_and(|def| !def.is_global() && def.opcode() != Op::Function);
-    let decorations = module.section(Section::Annotations).filter(|inst| inst.opcode() != Op::Decorate);
-    let extra = decorations.flat_map(InstRef::operands).filter(|at| at.is_parameter() && at.kind().is_id_use());
-    // Passes follow the operands of what is in blocks, except those of lines and scopes.
-    let imports = module.section(Section::Imports).filter_map(InstRef::result);
-    let notes = imports.filter(|set| !matches!(set.as_ext_set(), Some(ExtSet::Glsl | ExtSet::OpenCl)));
-    let stray = notes.flat_map(IdRef::users).filter(|inst| inst.block().is_none() || inst.marker().is_some());
-    let is_control_flow = |opcode: Op| opcode.is_branch() || opcode.is_merge() || opcode == Op::Phi;
-    let is_misused = |block: BlockRef<'_>| {
-        block.id().uses().any(|used| !is_control_flow(used.opcode()) && !is_annotation_target(used))
-    };
-    [Capability::SpecConditionalINTEL, Capability::LongCompositesINTEL].into_iter().any(|it| module.has_capability(it))
-        || extra.map(Operand::id).chain(stray.flat_map(InstRef::input_ids)).any(is_local)
-        || module.functions().any(|function| function.blocks().any(is_misused))
 }
 
 /// Decorates the targets of large groups one by one. Removing a target rewrites the instruction that lists it, which

@@ -35,6 +35,12 @@ pub fn is_declared(block: BlockRef<'_>) -> bool {
     block.id().uses().any(|used| used.opcode().is_merge())
 }
 
+/// Whether joining two blocks could make a kernel's hints name one block twice. A shader's constructs nest, so there
+/// it cannot.
+pub fn would_tangle_hints(first: BlockRef<'_>, second: BlockRef<'_>) -> bool {
+    !is_structured(first.module()) && (is_declared(second) || second.merge().is_some() && is_declared(first))
+}
+
 /// A function's variables.
 pub fn variables(module: &Module, function: Function) -> impl Iterator<Item = InstRef<'_>> {
     let entry = module.function(function).entry().into_iter().flat_map(BlockRef::instructions);

@@ -216,3 +216,47 @@ fn the_first_block_of_a_kernel_gets_no_back_edge() {
         %next = OpLabel OpBranch %exit %exit = OpLabel OpReturn OpFunctionEnd"#;
     stays_valid(text, Version::V1_0, Pipeline::new().then(UnreachableBlocks));
 }
+
+#[test]
+fn an_import_stays_while_it_is_named_as_a_file() {
+    let text = r#"OpCapability Shader OpCapability Linkage %notes = OpExtInstImport "NonSemantic.Notes"
+        OpMemoryModel Logical GLSL450 OpSource GLSL 450 %notes"#;
+    let mut module = spirea_io::parse(text.as_bytes(), &Default::default()).unwrap().module;
+    assert!(!Pipeline::new().then(StripNonSemantic).run(&mut module).unwrap());
+}
+
+#[test]
+fn a_note_on_debug_info_is_stripped_with_it() {
+    let text = r#"OpCapability Shader OpCapability Linkage %notes = OpExtInstImport "NonSemantic.Notes"
+        %debug = OpExtInstImport "OpenCL.DebugInfo.100" OpMemoryModel Logical GLSL450 %void = OpTypeVoid
+        %none = OpExtInst %void %debug DebugInfoNone
+        %about = OpExtInst %void %notes 1 %none %other = OpExtInst %void %notes 2"#;
+    let module = stays_valid(text, Version::V1_6, Pipeline::new().then(StripDebug));
+    assert_eq!(surviving(&module, &["none", "about", "other"]), ["other"]);
+}
+
+#[test]
+fn a_kernel_whose_hints_do_not_nest_stays_valid() {
+    let bodies = [
+        // A selection that is a loop.
+        "OpBranch %a %a = OpLabel OpSelectionMerge %b None OpBranchConditional %true %c %a
+        %c = OpLabel %sum = OpIAdd %int %x %x OpBranchConditional %true %b %a %b = OpLabel OpReturnValue %sum",
+        // A loop whose merge block leads straight to its header.
+        "OpBranch %a %a = OpLabel OpBranch %b %b = OpLabel OpLoopMerge %a %entry None OpBranch %a",
+        // A loop to be unrolled, with a hint in it that names its header and its merge block.
+        "OpBranch %a %a = OpLabel %i = OpPhi %int %zero %entry %j %d %more = OpULessThan %bool %i %two
+        OpLoopMerge %b %c Unroll OpBranchConditional %more %c %b
+        %c = OpLabel %j = OpIAdd %int %i %one OpLoopMerge %a %b None OpBranch %d
+        %d = OpLabel OpBranch %a %b = OpLabel OpReturnValue %i",
+    ];
+    for body in bodies {
+        let text = format!(
+            r#"OpCapability Kernel OpCapability Addresses OpCapability Linkage OpMemoryModel Physical32 OpenCL
+            OpDecorate %main LinkageAttributes "main" Export
+            %int = OpTypeInt 32 0 %bool = OpTypeBool %true = OpConstantTrue %bool %unary = OpTypeFunction %int %int
+            %zero = OpConstant %int 0 %one = OpConstant %int 1 %two = OpConstant %int 2
+            %main = OpFunction %int None %unary %x = OpFunctionParameter %int %entry = OpLabel {body} OpFunctionEnd"#
+        );
+        stays_valid(&text, Version::V1_0, Pipeline::performance());
+    }
+}

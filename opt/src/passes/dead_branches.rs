@@ -16,7 +16,8 @@ pub struct DeadBranches;
 pass!(DeadBranches = "dead-branches", |self, module, cx| {
     let mut states = None;
     cx.for_each_function(module, "dead-branches", |module, cx, function| {
-        let (mut blocks, mut changed) = (cx.blocks(module.function(function)), false);
+        let mut changed = remove_unreachable(module, cx, function)?;
+        let mut blocks = cx.blocks(module.function(function));
         let mut decided: Vec<Block> =
             blocks.iter().copied().filter(|&block| decided_target(module.block(block).last()).is_some()).collect();
         // One decided branch can make a phi constant that decides the next, and so on for any length.
@@ -27,8 +28,9 @@ pass!(DeadBranches = "dead-branches", |self, module, cx| {
         }
         changed |= fold_branches(module, cx, &decided)? | remove_unreachable(module, cx, function)?;
         blocks.retain(|&block| module.get_block(block).is_some());
-        let is_unwrapped =
-            blocks.iter().any(|&block| may_run_once(module.block(block))) && unwrap_constructs(module, cx, function)?;
+        let is_unwrapped = rewrite::is_structured(module)
+            && blocks.iter().any(|&block| may_run_once(module.block(block)))
+            && unwrap_constructs(module, cx, function)?;
         if is_unwrapped {
             remove_unreachable(module, cx, function)?;
             cx.note_tidying(function);
@@ -76,6 +78,10 @@ fn fold_branches(module: &mut Module, cx: &mut Context, blocks: &[Block]) -> Res
 }
 
 fn choose(block: BlockRef<'_>, live: BlockRef<'_>, cx: &mut Context) -> Option<Fold> {
+    // Elsewhere a merge instruction is a hint, and promises nothing about the branches.
+    if !rewrite::is_structured(block.module()) {
+        return Some(Fold::Branch);
+    }
     let mut dead = block.successors().filter(|&target| target != live);
     for header in dead.clone().filter(|target| target.continue_target().is_some()) {
         let structure = cx.structure(block.function());
@@ -101,7 +107,11 @@ fn choose(block: BlockRef<'_>, live: BlockRef<'_>, cx: &mut Context) -> Option<F
     if is_entered_plainly(merge) {
         return Some(Fold::Branch);
     }
-    (dead.next()? != merge && merge.phis().all(|phi| !phi.ty().is_pointer())).then_some(Fold::SkipDeadSide)
+    // The new edge must not bypass a definition that the code after the selection uses.
+    let flow = cx.flow(block.function());
+    let keeps_dominance = flow.dominators.parent(flow.cfg.node(merge)?) == flow.cfg.node(block);
+    (keeps_dominance && dead.next()? != merge && merge.phis().all(|phi| !phi.ty().is_pointer()))
+        .then_some(Fold::SkipDeadSide)
 }
 
 fn apply(module: &mut Module, handle: Block, live: Id, fold: Fold) -> Result<()> {

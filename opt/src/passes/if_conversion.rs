@@ -112,7 +112,9 @@ fn flatten(module: &mut Module, diamond: &Diamond, join: Block) -> Result<()> {
         rewrite::branch_to(module, diamond.header, label(module, side))?;
         module.merge_blocks(diamond.header)?;
     }
-    if !is_declared(module.block(join)) {
+    if !is_declared(module.block(join))
+        && !rewrite::would_tangle_hints(module.block(diamond.header), module.block(join))
+    {
         module.merge_blocks(diamond.header)?;
     }
     Ok(())

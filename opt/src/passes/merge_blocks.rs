@@ -71,7 +71,7 @@ fn joinable_successor<'m>(first: BlockRef<'m>, places: &[Place]) -> Option<Block
     let branch = first.last().cast::<view::Branch>()?;
     let second = branch.target_label().as_block().filter(|&second| second != first)?;
     only(second.predecessors())?;
-    if branch.previous()?.opcode() == Op::LoopControlINTEL {
+    if branch.previous()?.opcode() == Op::LoopControlINTEL || rewrite::would_tangle_hints(first, second) {
         return None;
     }
     let is_loop_header = first.merge().is_some();

@@ -79,6 +79,7 @@ pub(super) fn merge_returns(module: &mut Module, cx: &mut Context, function: Fun
         exits[slot(construct.parent)].push(leave(module, graph[construct.merge], &own, returned)?);
     }
     finish(module, function, &exits[constructs.len()], returned)?;
+    super::unreachable::restore_order(module, cx, function)?;
     if !left.is_empty() {
         repair_dominance(module, cx, function)?;
     }

@@ -69,12 +69,14 @@ fn is_unused_string(inst: InstRef<'_>) -> bool {
 }
 
 fn remove_all(module: &mut Module, is_gone: impl Fn(InstRef<'_>) -> bool) -> bool {
-    let gone = handles(module.instructions().filter(|&inst| is_gone(inst)));
-    for &inst in &gone {
+    let mut gone = handles(module.instructions().filter(|&inst| is_gone(inst)));
+    let changed = !gone.is_empty();
+    while let Some(handle) = gone.pop() {
         // A decoration may have gone with its target.
-        if module.get(inst).is_some() {
-            module.remove(inst);
-        }
+        let Some(inst) = module.get(handle) else { continue };
+        // Only other non-semantic instructions can refer to what is stripped.
+        gone.extend(inst.result().into_iter().flat_map(real_uses).map(|used| used.inst().handle()));
+        module.remove(handle);
     }
-    !gone.is_empty()
+    changed
 }

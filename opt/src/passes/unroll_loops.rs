@@ -4,6 +4,7 @@ use super::unreachable::{remove_unreachable, restore_order};
 use crate::effects::{Effect, Effects};
 use crate::rewrite::{self, handles, only};
 use crate::{Context, Flow, Result};
+use spirea_ir::analysis::NodeIndex;
 use spirea_ir::analysis::evaluate::Numbers;
 use spirea_ir::analysis::structure::{Construct, ConstructKind, Structure};
 use spirea_ir::edit::Copier;
@@ -131,13 +132,29 @@ fn plan(
         count_trips(effects, block(header), block(latch).id(), (branch.condition(), leaves_if), is_inside, allowed)?;
     let mut nodes: Vec<_> = structure.blocks(repeated).collect();
     nodes.sort_unstable();
-    if nodes[0] != header {
+    if nodes[0] != header || !rewrite::is_structured(module) && !is_closed(module, structure, repeated, &nodes) {
         return None;
     }
     *budget = budget.saturating_sub(size * trips.max(1));
     let stay = if leaves_if { branch.false_label() } else { branch.true_label() }.id();
     let blocks = nodes.into_iter().map(|node| flow.block(node)).collect();
     Some(Plan { blocks, test: flow.block(test), stay, latch: flow.block(latch), trips })
+}
+
+/// Whether a kernel's loop is left only for its merge block, and no other hint reaches into it or out of it.
+fn is_closed(module: &Module, structure: &Structure, repeated: &Construct, nodes: &[NodeIndex]) -> bool {
+    let (cfg, header) = (structure.cfg(), repeated.header);
+    let is_inside = |node| structure.contains(repeated, node);
+    nodes.iter().all(|&node| {
+        let block = cfg.block(module, node);
+        let mut declared = block.merge_target().into_iter().chain(block.continue_target()).filter(|_| node != header);
+        let is_inner = |label: IdRef<'_>| {
+            label.as_block().and_then(|it| cfg.node(it)).is_some_and(|it| it != header && is_inside(it))
+        };
+        cfg.successors(node).all(|next| is_inside(next) || next == repeated.merge)
+            && (node == header || cfg.predecessors(node).all(is_inside))
+            && declared.all(is_inner)
+    })
 }
 
 /// A header phi's value on entry, and the one that it gets from the latch.

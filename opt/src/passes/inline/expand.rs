@@ -3,6 +3,7 @@
 use super::Summaries;
 use super::debug::InlinedScopes;
 use crate::passes::merge_returns::is_return;
+use crate::passes::unreachable::{remove_unreachable, restore_order};
 use crate::rewrite::{self, MAX_DEPTH, MAX_VARIABLES, handles};
 use crate::{Context, Result};
 use slotmap::SecondaryMap;
@@ -68,11 +69,12 @@ impl<'a> Expander<'a> {
         if !self.summaries[caller].calls_inlined {
             return Ok(false);
         }
+        let mut changed = remove_unreachable(module, cx, caller)?;
         let body = describe(module, cx, caller);
         for (&block, &place) in body.blocks.iter().zip(&body.places) {
             self.find_sites(module.block(block).instructions(), place, Markers::default());
         }
-        let (mut changed, mut variables) = (false, body.variables.len());
+        let (mut variables, mut may_stop) = (body.variables.len(), false);
         while let Some(site) = self.sites.pop() {
             let body = match self.bodies.get(site.callee) {
                 Some(body) => body.clone(),
@@ -81,9 +83,15 @@ impl<'a> Expander<'a> {
             self.bodies.insert(site.callee, body.clone());
             if variables + body.variables.len() <= MAX_VARIABLES && self.fits(module, &site, &body) {
                 variables += body.variables.len();
+                may_stop |= self.summaries[site.callee].never_returns;
                 self.inline(module, body.as_ref(), site, caller)?;
                 changed = true;
             }
+        }
+        // Where the code after a call is not reached, others come to dominate what follows.
+        if may_stop {
+            remove_unreachable(module, cx, caller)?;
+            restore_order(module, cx, caller)?;
         }
         if changed {
             rewrite::localize_sampled_images(module, caller)?;

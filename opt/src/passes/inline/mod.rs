@@ -49,6 +49,8 @@ struct Summary {
     size: usize,
     /// Whether it has a block that neither branches nor returns.
     stops: bool,
+    /// Whether no path leads to its own return.
+    never_returns: bool,
     is_inlined: bool,
     calls_inlined: bool,
 }
@@ -80,6 +82,9 @@ pass!(Inline = "inline", |self, module, cx| {
                         summary = summarize(module.function(function), &summaries);
                     }
                     summary.is_inlined = has_single_exit(module, &cx.structure(module.function(function)));
+                    let flow = cx.flow(module.function(function));
+                    let mut reached = flow.dominators.tree_order().iter().map(|&node| module.block(flow.block(node)));
+                    summary.never_returns = !reached.any(|block| is_return(block.last().opcode()));
                 } else {
                     summary.is_inlined = true;
                 }
