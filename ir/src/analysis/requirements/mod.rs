@@ -312,8 +312,7 @@ fn of_spec_operation(operation: Op) -> Option<Need> {
         | Op::FMul
         | Op::FDiv
         | Op::FRem
-        | Op::FMod
- => Need::capability(&[C::Kernel]),
+        | Op::FMod => Need::capability(&[C::Kernel]),
         _ if operation.is_access_chain() => Need::capability(&[C::Kernel]),
         _ => return None,
     })

@@ -67,7 +67,7 @@ impl<'a, 'm> Checker<'a, 'm> {
         order.iter().try_for_each(|&node| self.back_edges(node))?;
         if order.len() < self.notes.len() {
             self.unreachable_back_edges()?;
-            self.unreachable_loops()?;
+            self.unreachable_headers()?;
         }
         structure.constructs().iter().try_for_each(|construct| self.declaration(construct))?;
         for node in structure.cfg().graph().node_indices().filter(|&node| structure.dominators().is_reachable(node)) {
@@ -157,9 +157,16 @@ impl<'a, 'm> Checker<'a, 'm> {
         Ok(())
     }
 
-    /// A header that nothing reaches does not dominate a continue target that something does.
-    fn unreachable_loops(&self) -> Check {
+    /// A header that nothing reaches does not dominate a continue target that something does, nor the first block.
+    fn unreachable_headers(&self) -> Check {
         let dominators = self.structure.dominators();
+        if let Some(header) = self.structure.cfg().predecessors(NodeIndex::new(0)).next() {
+            let (header, first) = (self.block(header), self.block(NodeIndex::new(0)));
+            fail!(
+                HEADER, header.merge(), "{first} is the first block of its function, so the construct at {header} cannot lead to it";
+                .related(first, "the block")
+            );
+        }
         for edge in self.structure.cfg().graph().edge_references().filter(|edge| *edge.weight() == Edge::Continue) {
             let (header, target) = (self.block(edge.source()), self.block(edge.target()));
             ensure!(

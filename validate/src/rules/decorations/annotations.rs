@@ -5,7 +5,7 @@ use crate::rules::entry_points;
 use crate::rules::prelude::*;
 
 rules! {
-    FORM = "annotation/form", "Annotation Instructions", "Decorations whose operands are ids, and no others, are applied with OpDecorateId or OpMemberDecorateIdEXT.";
+    FORM = "annotation/form", "Annotation Instructions", "Decorations whose operands are ids, and no others, are applied with OpDecorateId or OpMemberDecorateIdEXT; OpDecorateString and OpMemberDecorateString apply only those whose operands are strings.";
     OPERAND_ORDER = "annotation/operand-order", "OpDecorateId", "The ids that a decoration takes are defined before its target.";
     MEMBER = "annotation/member", "OpMemberDecorate", "A member decoration names a structure type and one of its members.";
     GROUP = "annotation/group", "OpDecorationGroup", "A decoration group is only named, decorated with OpDecorate, and applied to distinct ids that are not groups.";
@@ -76,13 +76,31 @@ fn decorate<'m>(cx: &Context<'m>, inst: view::Decorate<'m>) -> Check {
 }
 
 fn decorate_string<'m>(cx: &Context<'m>, inst: view::Decorate<'m>) -> Check {
-    summary::note(cx, inst.target(), inst.decoration().value);
-    Ok(())
+    let (target, kind) = (inst.target(), inst.decoration().value);
+    summary::note(cx, target, kind);
+    takes_strings(Applied { kind, inst: *inst, target }, Op::Decorate)
 }
 
 fn decorate_member_string<'m>(cx: &Context<'m>, inst: view::MemberDecorate<'m>) -> Check {
-    summary::note_member(cx, inst.structure_type(), inst.decoration().value);
-    Ok(())
+    let (target, kind) = (inst.structure_type(), inst.decoration().value);
+    summary::note_member(cx, target, kind);
+    takes_strings(Applied { kind, inst: *inst, target }, Op::MemberDecorate)
+}
+
+/// `plain` is the instruction for other literals.
+fn takes_strings(applied: Applied<'_>, plain: Op) -> Check {
+    let Applied { kind, inst, .. } = applied;
+    let is_string = |parameter: Operand<'_>| parameter.kind() == OperandKind::LiteralString;
+    let right = match plain {
+        _ if applied.parameters().map(is_string).min() == Some(true) => return Ok(()),
+        Op::Decorate if takes_ids(applied) => Op::DecorateId,
+        Op::MemberDecorate if takes_ids(applied) => Op::MemberDecorateIdEXT,
+        _ => plain,
+    };
+    fail!(
+        FORM, inst, "{} applies only decorations whose operands are strings, which {kind} is not", inst.title();
+        .help(format!("apply it with `{right}`"))
+    )
 }
 
 fn decorate_id<'m>(cx: &Context<'m>, inst: view::DecorateId<'m>) -> Check {
@@ -229,11 +247,13 @@ fn group<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
     let Some(group) = inst.result() else { return Ok(()) };
     for used in group.uses() {
         let user = used.inst();
-        // The last three report a group in the wrong operand themselves.
-        let may_use = matches!(
-            user.opcode(),
-            Op::Name | Op::Decorate | Op::DecorateId | Op::GroupDecorate | Op::GroupMemberDecorate
-        );
+        let may_use = match user.opcode() {
+            Op::Name | Op::Decorate => true,
+            // These report a group as their target themselves.
+            Op::GroupDecorate | Op::GroupMemberDecorate => true,
+            Op::DecorateId => !used.is_parameter(),
+            _ => false,
+        };
         ensure!(
             may_use || user.is_non_semantic(),
             GROUP, used, "{} cannot use the decoration group {group}", user.title(); .related(inst, "the group")

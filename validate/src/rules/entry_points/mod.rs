@@ -50,6 +50,8 @@ pub(super) struct State<'m> {
     structures: RefCell<Vec<Type<'m>>>,
     /// What the members of each large block are decorated with.
     large_blocks: RefCell<foldhash::HashMap<Id, variable::Marks<'m>>>,
+    /// The pointer types that lead to each structure, once some structure holds a pointer to built-ins.
+    holders: OnceCell<foldhash::HashMap<Id, built_ins::Holders<'m>>>,
     /// Whether some entry point lists a built-in that it could not use.
     lists_unusable_built_in: Cell<bool>,
     /// The object decorated with `WorkgroupSize`.

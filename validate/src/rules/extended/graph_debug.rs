@@ -40,6 +40,12 @@ pub(super) fn check<'m>(cx: &Context<'m>, inst: view::ExtInst<'m>, op: GraphDebu
 
 fn operation(inst: view::graph_debug::DebugOperation<'_>) -> Check {
     let Some(graph) = inst.debug_graph().cast().map(view::graph_debug::DebugGraph::graph) else { return Ok(()) };
+    ensure!(
+        !inst.instructions().is_empty(),
+        OPERANDS,
+        *inst,
+        "DebugOperation must list at least one instruction of {graph}"
+    );
     for id in inst.instructions() {
         ensure!(
             id.def().and_then(InstRef::function).is_some_and(|owner| owner.id() == graph),

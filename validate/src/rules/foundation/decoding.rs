@@ -5,7 +5,7 @@ use spirea_ir::Fault;
 
 rules! {
     VERSION = "header/version", "Physical Layout of a SPIR-V Module and Instruction", "The header names a version of SPIR-V that the target environment accepts.";
-    BOUND = "header/id-bound-limit", "Universal Limits", "The header's id bound is within the limit.";
+    BOUND = "header/id-bound-limit", "Universal Limits", "The header's id bound is at least 1 and within the limit.";
     MALFORMED = "binary/instruction", "Binary Form", "Each instruction has a known opcode and exactly the operands that the grammar gives it.";
     UNKNOWN_SET = "binary/unknown-instruction-set", "OpExtInstImport", "An imported instruction set is a known one, or is non-semantic.";
     REDEFINED = "id/redefined", "Validation Rules", "Each id is the result of one instruction at most.";
@@ -46,6 +46,7 @@ fn version(cx: &Context<'_>) -> Check {
 
 fn bound(cx: &Context<'_>) -> Check {
     let (bound, limit) = (cx.module.header().bound, cx.options.limits.id_bound);
+    ensure!(bound > 0, BOUND, cx.module, "the id bound is 0, but must be at least 1, even in a module without ids");
     ensure!(
         bound <= limit,
         BOUND, cx.module, "the id bound is {bound}, above the limit of {limit}";
@@ -92,5 +93,13 @@ mod tests {
         assert_eq!(first_error(0x0001_0300, TargetEnv::VULKAN_1_0), "header/version");
         assert_eq!(first_error(0x0001_0700, TargetEnv::SPIRV_1_6), "header/version");
         assert_eq!(first_error(0x0001_0001, TargetEnv::SPIRV_1_6), "header/version");
+    }
+
+    #[test]
+    fn the_bound_is_not_zero() {
+        let mut module = spirea_ir::Module::new(Version::V1_0);
+        module.header_mut().bound = 0;
+        let report = crate::validate(&module, &TargetEnv::SPIRV_1_6.into());
+        assert_eq!(report.diagnostics[0].rule.name, "header/id-bound-limit");
     }
 }

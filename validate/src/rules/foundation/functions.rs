@@ -84,23 +84,21 @@ fn variable<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {
         return Ok(());
     }
     let may_precede = |inst: &InstRef<'_>| inst.opcode().is_line() || inst.is_debug_info() && !inst.is_non_semantic();
-    let Some(before) = std::iter::successors(inst.previous(), |inst| inst.previous()).find(|inst| !may_precede(inst))
-    else {
-        return Ok(());
-    };
-    match before.opcode() {
-        Op::Variable | Op::UntypedVariableKHR => {}
-        Op::Label => ensure!(
+    let mut earlier = std::iter::successors(inst.previous(), |inst| inst.previous()).filter(|inst| !may_precede(inst));
+    let Some(mut before) = earlier.next().filter(|before| !before.opcode().is_variable()) else { return Ok(()) };
+    if before.opcode() == Op::Label {
+        ensure!(
             inst.block().and_then(BlockRef::previous).is_none(),
             VARIABLES, inst, "a variable must be in its function's first block";
             .related(inst.function().and_then(FunctionRef::entry), "the first block")
-        ),
-        _ => fail!(
-            VARIABLES, inst, "a variable must be at the start of its function's first block, but this one follows {}", before.title();
-            .related(before, "this comes before it")
-        ),
+        );
+        let Some(stray) = earlier.next().filter(|inst| inst.opcode().is_ext_inst()) else { return Ok(()) };
+        before = stray;
     }
-    Ok(())
+    fail!(
+        VARIABLES, inst, "a variable must be at the start of its function's first block, but this one follows {}", before.title();
+        .related(before, "this comes before it")
+    )
 }
 
 fn invoke<'m>(_: &Context<'m>, inst: InstRef<'m>) -> Check {

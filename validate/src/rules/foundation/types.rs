@@ -14,7 +14,7 @@ rules! {
     PART = "type/part", "Type-Declaration Instructions", "Elements, members, pointees, parameters and return types are types; only the last of these and pointees may be void.";
     LENGTH = "type/length", "OpTypeArray", "The length of an array or a vector is an integer constant of at least 1.";
     RUNTIME_ARRAY = "type/runtime-array", "Vulkan: Standalone SPIR-V Validation", "In Vulkan a runtime array is no array's element, and in a structure it is the last member of a block.", "VUID-StandaloneSpirv-OpTypeRuntimeArray-04680";
-    OPAQUE_MEMBER = "type/opaque-member", "Vulkan: Standalone SPIR-V Validation", "In Vulkan a structure holds no images or samplers.", "VUID-StandaloneSpirv-None-04667", "VUID-StandaloneSpirv-DescriptorHeapEXT-11482";
+    OPAQUE_MEMBER = "type/opaque-member", "Vulkan: Standalone SPIR-V Validation", "In Vulkan a structure holds no images, no samplers and none of the opaque types of kernels.", "VUID-StandaloneSpirv-None-04667", "VUID-StandaloneSpirv-DescriptorHeapEXT-11482";
     UNTYPED_POINTER = "type/untyped-pointer", "Vulkan: Standalone SPIR-V Validation", "In Vulkan an untyped pointer points into memory with an explicit layout.", "VUID-StandaloneSpirv-OpTypeUntypedPointerKHR-11417";
     FORWARD_POINTER = "type/forward-pointer", "OpTypeForwardPointer", "A forward pointer announces a later pointer to a structure, in the same storage class; in Vulkan, PhysicalStorageBuffer.", "VUID-StandaloneSpirv-OpTypeForwardPointer-04711";
     FUNCTION_TYPE_USE = "type/function-type-use", "OpTypeFunction", "A function type is used only as the type of a function.";
@@ -227,11 +227,14 @@ fn opaque_member<'m>(cx: &Context<'m>, member: IdRef<'m>) -> Check {
     let inward = |ty: &Type<'m>| ty.is_typed_pointer().then(|| ty.pointee().without_arrays());
     let core = std::iter::successors(Some(member.as_type().without_arrays()), inward).take(MOST_POINTERS).last();
     let heap = cx.has(Capability::DescriptorHeapEXT);
-    let forbidden = match core.map(Type::opcode) {
-        _ if cx.has(Capability::BindlessTextureNV) => false,
-        Some(Op::TypeImage | Op::TypeSampler) => !heap,
-        opcode => opcode == Some(Op::TypeSampledImage),
-    };
+    let bindless = cx.has(Capability::BindlessTextureNV);
+    let forbidden = core.is_some_and(|core| match core.opcode() {
+        Op::TypeImage | Op::TypeSampler => !heap && !bindless,
+        Op::TypeSampledImage => !bindless,
+        Op::TypeOpaque | Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeQueue | Op::TypeNamedBarrier => true,
+        Op::TypePipe | Op::TypePipeStorage | Op::TypeReserveId => true,
+        _ => false,
+    });
     ensure!(
         !forbidden,
         OPAQUE_MEMBER, member, "in Vulkan a structure cannot have a member of type {}", member.as_type();

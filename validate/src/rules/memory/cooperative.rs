@@ -11,7 +11,7 @@ rules! {
     STORAGE = "cooperative-access/storage-class", "SPV_KHR_cooperative_matrix", "Cooperative loads and stores work on Workgroup, StorageBuffer and PhysicalStorageBuffer storage.", "VUID-StandaloneSpirv-Pointer-08973";
     POINTEE = "cooperative-access/pointee", "SPV_KHR_cooperative_matrix", "A matrix is read at a numeric scalar or vector, and a vector from an array of those.";
     LAYOUT = "cooperative-access/layout", "SPV_KHR_cooperative_matrix", "A matrix's layout is a constant, and comes with the stride that it needs.";
-    BLOCKED = "cooperative-access/blocked-layout", "SPV_ARM_cooperative_matrix_layouts", "A blocked layout has a constant stride of 1, 2 or 4, and whole blocks in the matrix.";
+    BLOCKED = "cooperative-access/blocked-layout", "SPV_ARM_cooperative_matrix_layouts", "A blocked layout has its capability, a constant stride of 1, 2 or 4, and whole blocks in the matrix.";
     DECODE = "cooperative-access/decode-function", "SPV_NV_cooperative_matrix2", "A load's decode function takes a buffer pointer and two coordinates, and returns components of the matrix.";
 }
 
@@ -51,7 +51,7 @@ fn load_khr<'m>(cx: &Context<'m>, load: view::CooperativeMatrixLoadKHR<'m>) -> C
     const SIGNATURE: Signature = Signature::new(MATRIX, &[ANY, INT, INT]);
     SIGNATURE.check(*load, &TYPES)?;
     let class = matrix_pointer(cx, *load, load.pointer())?;
-    layout(load.ty(), load.memory_layout(), load.stride())?;
+    layout(cx, load.ty(), load.memory_layout(), load.stride())?;
     operands(cx, Access::read(*load, load.pointer(), load.ty()), class, load.memory_operand())
 }
 
@@ -59,7 +59,7 @@ fn store_khr<'m>(cx: &Context<'m>, store: view::CooperativeMatrixStoreKHR<'m>) -
     const SIGNATURE: Signature = Signature::new(ANY, &[ANY, MATRIX, INT, INT]);
     SIGNATURE.check(*store, &TYPES)?;
     let (class, ty) = (matrix_pointer(cx, *store, store.pointer())?, store.object().ty());
-    layout(ty, store.memory_layout(), store.stride())?;
+    layout(cx, ty, store.memory_layout(), store.stride())?;
     operands(cx, Access::write(*store, store.pointer()), class, store.memory_operand())
 }
 
@@ -177,11 +177,15 @@ fn column_major(flag: IdRef<'_>) -> Check {
     Ok(())
 }
 
-fn layout<'m>(matrix: Type<'m>, id: IdRef<'m>, stride: Option<IdRef<'m>>) -> Check {
+fn layout<'m>(cx: &Context<'m>, matrix: Type<'m>, id: IdRef<'m>, stride: Option<IdRef<'m>>) -> Check {
     use CooperativeMatrixLayout as L;
     ensure!(id.is_constant(), LAYOUT, id, "the layout must be a constant, but {id} comes from {}", id.opcode());
     let Some(layout) = id.const_u32().map(L) else { return Ok(()) };
     let is_blocked = matches!(layout, L::RowBlockedInterleavedARM | L::ColumnBlockedInterleavedARM);
+    ensure!(
+        !is_blocked || cx.has(Capability::CooperativeMatrixLayoutsARM),
+        BLOCKED, id, "the {layout} layout needs a capability"; .help("declare `OpCapability CooperativeMatrixLayoutsARM`")
+    );
     let is_strided = is_blocked || matches!(layout, L::RowMajorKHR | L::ColumnMajorKHR);
     ensure!(stride.is_some() || !is_strided, LAYOUT, id, "the {layout} layout needs a Stride operand");
     let Some(stride) = stride.filter(|_| is_blocked) else { return Ok(()) };

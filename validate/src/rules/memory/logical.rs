@@ -90,7 +90,7 @@ fn as_operand(operand: Operand<'_>) -> Allowed {
         | Op::PtrEqual
         | Op::PtrNotEqual
         | Op::PtrDiff => Allowed::IfVariable,
-        Op::TraceNV | Op::AllocateNodePayloadsAMDX | Op::MemberDecorateString => Allowed::Never,
+        Op::TraceNV | Op::AllocateNodePayloadsAMDX | Op::MemberDecorate | Op::MemberDecorateString => Allowed::Never,
         _ if is_variant_condition(operand) => Allowed::Never,
         _ if as_result(opcode) == Allowed::Always || opcode.section() < Section::Globals => Allowed::Always,
         _ if opcode.info().is_some_and(|info| FAMILIES.iter().any(|it| info.name.starts_with(it))) => Allowed::Always,

@@ -66,7 +66,7 @@ pub(super) fn unequal<'m>(cx: &Context<'m>, exchange: view::AtomicCompareExchang
 
 fn at_scope<'m>(cx: &Context<'m>, scope: IdRef<'m>, id: IdRef<'m>, bits: S) -> Check {
     ensure!(
-        !cx.vulkan || !bits.intersects(ORDERS) || scope.const_u32() != Some(Scope::Invocation.0),
+        !bits.intersects(ORDERS) || scope.const_u32() != Some(Scope::Invocation.0) || !follows_vulkan(cx),
         INVOCATION,
         id,
         "at Invocation scope, memory semantics must be relaxed, but {id} is {bits}"
@@ -100,8 +100,8 @@ fn well_formed<'m>(cx: &Context<'m>, inst: InstRef<'m>, id: IdRef<'m>) -> Check<
         Op::AtomicFlagClear if order.intersects(ACQUIRES) => Some(None),
         Op::AtomicLoad if order.intersects(RELEASES) => Some(Some("10868")),
         Op::MemoryBarrier if vulkan && order.is_empty() => Some(Some("10869")),
-        Op::ControlBarrierArriveEXT if order.intersects(ACQUIRES) => Some(Some("13556")),
-        Op::ControlBarrierWaitEXT if order.intersects(RELEASES) => Some(Some("13557")),
+        Op::ControlBarrierArriveEXT if vulkan && order.intersects(ACQUIRES) => Some(Some("13556")),
+        Op::ControlBarrierWaitEXT if vulkan && order.intersects(RELEASES) => Some(Some("13557")),
         _ => None,
     };
     if let Some(vuid) = unsuited {

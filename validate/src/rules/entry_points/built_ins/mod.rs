@@ -1,11 +1,13 @@
 //! Built-ins: what holds for every declaration of one, and for the lists of them in an interface.
 
 mod accesses;
+mod holders;
 mod mesh;
 mod table;
 mod uses;
 
 pub(in crate::rules) use accesses::views_are_constant;
+pub(super) use holders::Holders;
 pub(super) use {
     accesses::FAMILY as ACCESSES_FAMILY, accesses::check as accesses, mesh::FAMILY as MESH_FAMILY,
     uses::FAMILY as USES_FAMILY,
@@ -176,9 +178,9 @@ fn structure<'m>(cx: &Context<'m>, ty: Type<'m>) -> Check {
             .vuid(None).related(example, "this member is a built-in").help("move the other members to a block of their own")
         );
     }
-    if let Some(outer) = ty.as_id().users().find(|user| user.opcode() == Op::TypeStruct) {
+    if let Some(outer) = holders::enclosing_structure(ty) {
         fail!(
-            BLOCK, outer, "{ty} has built-ins, so it cannot be a member of another structure";
+            BLOCK, outer, "{ty} has built-ins, so it cannot be inside another structure";
             .vuid(None).related(example, "this member is a built-in")
         );
     }
@@ -197,7 +199,7 @@ fn structure<'m>(cx: &Context<'m>, ty: Type<'m>) -> Check {
     if !cx.vulkan {
         return Ok(());
     }
-    let pointers = pointers_to(ty);
+    let pointers = holders::pointers_to(cx, ty);
     member_built_ins(ty, ty.count())
         .try_for_each(|decoration| Declared::on_member(decoration, ty).check(&pointers, || marks.patch))
 }
@@ -209,23 +211,6 @@ fn holds_block<'m>(id: IdRef<'m>, ty: Type<'m>) -> Check {
         .related(id, "the variable").help("decorate the structure `Block`")
     );
     Ok(())
-}
-
-/// For each storage class, the first type that points to the structure or to an array of it.
-fn pointers_to(structure: Type<'_>) -> Vec<(StorageClass, InstRef<'_>)> {
-    let (mut pointers, mut arrays) = (Vec::new(), Vec::new());
-    let mut next = Some(structure.as_id());
-    while let Some(ty) = next {
-        for user in ty.users() {
-            match user.cast::<view::TypePointer>().map(view::TypePointer::storage_class) {
-                Some(storage) if pointers.iter().all(|&(known, _)| known != storage) => pointers.push((storage, user)),
-                None if matches!(user.opcode(), Op::TypeArray | Op::TypeRuntimeArray) => arrays.extend(user.result()),
-                _ => {}
-            }
-        }
-        next = arrays.pop();
-    }
-    pointers
 }
 
 /// The built-ins that one entry point lists.
