@@ -3,6 +3,13 @@
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use spirea::io::binary::{self, Stream};
+use spirea::ir::decode::{Role, Tag};
+
+/// A module leaves the tags blank far into a long operand.
+fn is_same_tag((streamed, held): (&Tag, &Tag)) -> bool {
+    let is_far = streamed.role == Role::Continuation && usize::from(streamed.position) >= Tag::LONG_OPERAND;
+    streamed == held || is_far && *held == Tag::BLANK
+}
 
 fuzz_target!(|bytes: &[u8]| {
     let module = match spirea::io::read_bytes(bytes) {
@@ -19,7 +26,8 @@ fuzz_target!(|bytes: &[u8]| {
             Ok(raw) => {
                 let raw = raw.unwrap();
                 assert_eq!((raw.opcode, raw.words), (inst.opcode(), inst.words()));
-                assert!(!is_sound || raw.tags == inst.tags(), "the readers disagree on {inst:?}");
+                let agrees = raw.tags.len() == inst.tags().len() && raw.tags.iter().zip(inst.tags()).all(is_same_tag);
+                assert!(!is_sound || agrees, "the readers disagree on {inst:?}");
             }
             Err(error) => assert!(!is_sound, "only the stream finds that {error}"),
         }

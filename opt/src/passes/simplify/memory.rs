@@ -21,8 +21,9 @@ struct Known {
 }
 
 pub(super) struct Memory {
-    /// By pointer.
-    known: IdMap<Known>,
+    /// By pointer, its place in `known`. The first there is for all pointers that have not been used.
+    places: IdMap<u32>,
+    known: Vec<Known>,
     current: Versions,
     /// The versions at the end of each block that has been walked.
     at_exit: Vec<Option<Versions>>,
@@ -31,7 +32,13 @@ pub(super) struct Memory {
 
 impl Memory {
     pub fn new(module: &Module) -> Self {
-        Self { known: IdMap::for_module(module), current: Versions::default(), at_exit: Vec::new(), latest: 0 }
+        Self {
+            places: IdMap::for_module(module),
+            known: vec![Known::default()],
+            current: Versions::default(),
+            at_exit: Vec::new(),
+            latest: 0,
+        }
     }
 
     fn fresh(&mut self) -> u32 {
@@ -82,8 +89,18 @@ impl Memory {
     }
 
     fn recall(&self, flow: &Flow, node: NodeIndex, pointer: IdRef<'_>, space: Space) -> Option<Known> {
-        let known = self.known[pointer.id()];
+        let known = self.known[self.places[pointer.id()] as usize];
         (known.version == self.current[space as usize] && flow.dominators.dominates(known.node, node)).then_some(known)
+    }
+
+    fn learn(&mut self, pointer: IdRef<'_>, known: Known) {
+        match &mut self.places[pointer.id()] {
+            place @ 0 => {
+                *place = self.known.len() as u32;
+                self.known.push(known);
+            }
+            place => self.known[*place as usize] = known,
+        }
     }
 
     /// The value that a load gives, if that is known.
@@ -102,7 +119,7 @@ impl Memory {
         });
         if known.is_none() {
             let version = self.current[space as usize];
-            self.known[load.pointer().id()] = Known { version, node, value: load.id(), is_relaxed: traits.relaxed };
+            self.learn(load.pointer(), Known { version, node, value: load.id(), is_relaxed: traits.relaxed });
         }
         known.map(|known| known.value)
     }
@@ -119,7 +136,7 @@ impl Memory {
         // Robust buffer access may discard a store, so that a load does not give back what was stored.
         let is_read_back = space != Space::Shared && !object.ty().contains(spirea_ir::Contents::OPAQUE);
         if is_read_back && (object.is_constant() || Traits::of(object).is_some()) {
-            self.known[pointer.id()] = Known { version, node, value: object.id(), is_relaxed: false };
+            self.learn(pointer, Known { version, node, value: object.id(), is_relaxed: false });
         }
         true
     }

@@ -38,18 +38,18 @@ impl Entry {
 impl Numbering {
     /// Starts on a function of about `size` instructions.
     pub fn start(&mut self, size: usize) {
-        let size = size.max(64).next_power_of_two();
+        let size = size.max(64);
         self.near.clear();
         self.near.resize(size, Default::default());
         self.far.clear();
-        self.far.resize((size / 2).min(4096), Entry::default());
+        self.far.resize((size / 4).next_power_of_two().min(4096), Entry::default());
         self.far_count = 0;
     }
 
     /// The entry with this key, or a free one that the caller fills.
     #[inline(always)]
     fn entry(&mut self, highest: u32, key: u32) -> &mut Entry {
-        let at = highest as usize & (self.near.len() - 1);
+        let at = (highest % self.near.len() as u32) as usize;
         if let Some(way) = self.near[at].iter().position(|entry| entry.is_for(key)) {
             return &mut self.near[at][way];
         }
