@@ -7,6 +7,8 @@ fn main() {
     if target("OS") == "linux" && target("ENV") == "gnu" && !is_static {
         // The grammar tables hold some 20,000 pointers, which at a fixed address need no relocation.
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // Code for errors goes apart from the rest, so that fewer pages are mapped.
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,keep-text-section-prefix");
         // With the unwinder inside, the C library is the only one to load.
         println!("cargo::rustc-link-lib=static:-bundle=gcc_eh");
     }

@@ -51,6 +51,7 @@ impl Builder {
             origins: Some(Default::default()),
             words: Vec::new(),
             boolean: Id(0),
+            pointers: Default::default(),
             forwards: Vec::new(),
             resolutions: Vec::new(),
             laid_out: Default::default(),
@@ -93,7 +94,7 @@ impl Builder {
     /// Edits the module directly. The builder cannot be used within `edit`, and blocks that it has a cursor in must stay.
     pub fn with_module<T>(&self, edit: impl FnOnce(&mut Module) -> T) -> T {
         let mut state = self.state.borrow_mut();
-        state.may_have_loose_ends = true;
+        (state.may_have_loose_ends, state.pointers) = (true, Default::default());
         edit(&mut state.module)
     }
 

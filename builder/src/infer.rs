@@ -71,7 +71,7 @@ impl State {
                 for &index in self.words.get(start..)? {
                     target = target.part(if target.is_struct() { self.module.id(Id(index)).const_u32()? } else { 0 });
                 }
-                self.ty(Op::TypePointer, &[first.storage_class()?.0, known(target.id())?.0])
+                self.pointer(first.storage_class()?, known(target.id())?)
             }
             Infer::Extract => self.words.get(1..)?.iter().fold(first, |whole, &index| whole.part(index)).id(),
             Infer::Shuffle => self.ty(Op::TypeVector, &[known(scalar)?.0, self.words.len() as u32 - 2]),

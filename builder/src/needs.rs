@@ -5,7 +5,7 @@ use spirea_ir::analysis::requirements::{self, Need, Screen};
 use spirea_ir::spec::{
     AddressingModel, Capability as C, Decoration, Dim, ImageFormat, Op, OpClass, OpcodeTable, Section, StorageClass,
 };
-use spirea_ir::{Contents, Inst, InstRef, Type, view};
+use spirea_ir::{Contents, Inst, InstRef, Insts, Type, view};
 
 impl State {
     pub fn require(&mut self, capability: C) {
@@ -30,10 +30,8 @@ impl State {
             self.require(C::Linkage);
         }
         let (mut by_type, mut unmet, mut screen) = (Vec::new(), Vec::new(), Screen::new(&self.module));
-        for inst in self.module.instructions() {
-            if *FREE.get(inst.opcode()) && screen.passes_enumerants(inst) {
-                continue;
-            }
+        let mut rest = self.module.instructions();
+        while let Some(inst) = next_with_needs(&mut rest, &screen) {
             by_type.extend(capability_for_types(inst));
             if let Some(variable) = inst.cast() {
                 by_type.extend(small_storage(variable).into_iter().flatten());
@@ -81,6 +79,14 @@ impl State {
             }
         }
     }
+}
+
+#[inline(never)]
+fn next_with_needs<'m>(instructions: &mut Insts<'m>, screen: &Screen) -> Option<InstRef<'m>> {
+    let mut rest = instructions.clone();
+    let found = rest.find(|&inst| !(*FREE.get(inst.opcode()) && screen.passes_enumerants(inst)));
+    *instructions = rest;
+    found
 }
 
 #[inline]

@@ -4,8 +4,8 @@ use crate::function::Body;
 use crate::origins::{Origin, Origins};
 use crate::{BuildError, Ty};
 use spirea_ir::analysis::layout::LayoutRules;
-use spirea_ir::spec::{ExtSet, Op, TargetEnv};
-use spirea_ir::{At, Fault, Id, Inst, Module, Text};
+use spirea_ir::spec::{ExtSet, Op, StorageClass, TargetEnv};
+use spirea_ir::{At, Fault, Id, IdMap, Inst, Module, Text};
 
 pub(crate) struct State {
     pub module: Module,
@@ -24,6 +24,8 @@ pub(crate) struct State {
     /// Whether a block may lack its terminator without having a cursor in it.
     pub may_have_loose_ends: bool,
     pub boolean: Id,
+    /// For a type, the pointer to it that was asked for last.
+    pub pointers: IdMap<Id>,
     pub imports: Vec<(ExtSet, Id)>,
     pub forwards: Vec<(Id, Origin)>,
     pub resolutions: Vec<(Id, Id, Origin)>,
@@ -99,6 +101,18 @@ impl State {
             self.boolean = self.ty(Op::TypeBool, &[]);
         }
         self.boolean
+    }
+
+    /// Every access chain asks for one of these, so most are spared the search too.
+    #[inline]
+    pub fn pointer(&mut self, class: StorageClass, pointee: Id) -> Id {
+        let known = self.module.id(self.pointers[pointee]);
+        if known.as_type().storage_class() == Some(class) && !known.is_annotated() {
+            return known.id();
+        }
+        let pointer = self.ty(Op::TypePointer, &[class.0, pointee.0]);
+        self.pointers[pointee] = pointer;
+        pointer
     }
 
     /// A vector of `count` components, or the scalar itself for one.

@@ -7,6 +7,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use spirea::io::{DisassembleOptions, disassemble};
 use spirea::opt::passes::*;
 use spirea::opt::{Error, Pipeline, Step};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// Optimize a module
@@ -106,16 +107,30 @@ const LACKING: &[&str] = &[
 /// The flags that name passes, in the order given, each with its value.
 struct Passes(Vec<(&'static str, String)>);
 
+/// Whether the call has `-O` or `-Os`, and no flag that could name a pass or ask for their list. Defining all those
+/// flags takes longer than optimizing a shader.
+fn is_usual_call() -> bool {
+    let is_level = |flag: &[u8]| matches!(flag, b"-O" | b"-Os");
+    let arguments: Vec<_> = std::env::args_os().map(OsString::into_encoded_bytes).collect();
+    let mut flags = arguments.iter().map(Vec::as_slice).filter(|argument| argument.starts_with(b"-"));
+    flags.clone().any(is_level)
+        && flags.all(|flag| is_level(flag) || matches!(flag, b"-" | b"-o") || flag.starts_with(b"--target-env"))
+}
+
 fn add_pass_flags(command: Command) -> Command {
     let flag =
         |name| Arg::new(name).action(ArgAction::Append).num_args(0).default_missing_value("").help_heading("Passes");
     let optional = |name| flag(name).long(name).num_args(0..=1).require_equals(true);
     let plain =
         PLAIN.iter().map(|&(names, help, _)| flag(names[0]).long(names[0]).visible_aliases(&names[1..]).help(help));
-    command
+    let command = command
         .arg(flag(PERFORMANCE).short('O').help("Optimize for speed; as -Os, for size"))
         .arg(flag(SIZE).short('s').hide(true))
-        .arg(flag(CONFIG).short('c').num_args(1).hide(true))
+        .arg(flag(CONFIG).short('c').num_args(1).hide(true));
+    if is_usual_call() {
+        return command;
+    }
+    command
         .args(plain)
         .arg(
             optional(SCALAR_REPLACEMENT)
@@ -147,7 +162,8 @@ impl clap::FromArgMatches for Passes {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let special = [PERFORMANCE, SIZE, CONFIG, SCALAR_REPLACEMENT, SET_SPEC_CONSTANTS];
         let mut given = Vec::new();
-        for name in PLAIN.iter().map(|row| row.0[0]).chain(special).chain(LACKING.iter().copied()) {
+        let names = PLAIN.iter().map(|row| row.0[0]).chain(special).chain(LACKING.iter().copied());
+        for name in names.filter(|name| matches.try_contains_id(name).is_ok_and(|is_given| is_given)) {
             let (places, values) = (matches.indices_of(name), matches.get_many::<String>(name));
             given.extend(
                 places.into_iter().flatten().zip(values.into_iter().flatten()).map(|(at, value)| (at, name, value)),

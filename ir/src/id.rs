@@ -42,10 +42,16 @@ impl<T: Clone + Default> IdMap<T> {
         Self { dense: (0..length).map(|_| T::default()).collect(), ..Self::default() }
     }
 
+    /// Whether the array ends just before `id`, and holds all that has been set.
+    #[inline]
+    pub(crate) fn ends_at(&self, id: Id) -> bool {
+        id.0 as usize == self.dense.len() && self.sparse.is_none()
+    }
+
     /// Extends the array to `id`, if that is near its end.
     #[inline]
     pub(crate) fn reach(&mut self, id: Id) {
-        if id.0 as usize == self.dense.len() && self.sparse.is_none() {
+        if self.ends_at(id) {
             self.dense.push(T::default());
         } else {
             let _ = &mut self[id];

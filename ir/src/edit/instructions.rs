@@ -2,7 +2,7 @@
 
 use super::order::Spot;
 use crate::decode::Template;
-use crate::module::{Index, InstData, Link, Parent, Step, is_structural};
+use crate::module::{Index, InstData, Link, Parent, Part, Step, is_structural};
 use crate::spec::{MAX_INSTRUCTION_WORDS, Op, OperandKind, Section};
 use crate::{At, Block, Fault, Id, Inst, InstRef, Module, Operand, view};
 
@@ -60,10 +60,10 @@ impl Module {
     /// each call is compiled in place. The id is 0 where there is no result.
     #[inline(always)]
     pub fn append(&mut self, block: Block, opcode: Op, ty: Option<Id>, inputs: &[u32]) -> Result<(Inst, Id), Fault> {
-        if is_structural(opcode) {
-            return Err(Fault::Misplaced(opcode));
+        let Step { index, part, .. } = *Step::of(opcode);
+        if index != Index::None || part == Part::Structural || !self.ids.ends_at(Id(self.header.bound)) {
+            return self.append_anything(block, opcode, ty, inputs);
         }
-        let spot = self.end_of(block);
         let (data, id) = match ty {
             Some(ty) => {
                 let id = self.fresh_id();
@@ -71,12 +71,31 @@ impl Module {
             }
             None => (self.push_words(opcode, &[], inputs)?, Id(0)),
         };
-        // A fresh id is free, unless the bound was too low or the opcode has its result elsewhere.
-        if data.outline.results() != 2 * u32::from(ty.is_some()) || self.id(id).is_defined() {
+        // The opcode may not be what the caller takes it for, and have its result elsewhere.
+        if data.outline.results() != 2 * u32::from(ty.is_some()) {
             std::hint::cold_path();
             self.claim_result(&data, Link::NONE)?;
         }
-        Ok((self.add(data, spot).key(), id))
+        let (data, inst) = (self.link_uses::<true>(data), self.insts.vacancy());
+        let (previous, parent) = (std::mem::replace(&mut self.blocks[block].last, inst), Link::from(block).into());
+        let next = std::mem::replace(self.link_after(previous), inst);
+        *self.link_before(next) = inst;
+        self.insts.insert(InstData { previous, next, parent, ..data });
+        self.touch_part(part, parent);
+        self.define(inst, &data).map_or_else(|id| Err(Fault::bad_result(id)), |()| Ok((inst.key(), id)))
+    }
+
+    #[cold]
+    fn append_anything(
+        &mut self,
+        block: Block,
+        opcode: Op,
+        ty: Option<Id>,
+        inputs: &[u32],
+    ) -> Result<(Inst, Id), Fault> {
+        let results = ty.map(|ty| [ty.0, self.fresh_id().0]);
+        let inst = self.insert_parts(At::End(block), opcode, results.as_ref().map_or(&[], |words| words), inputs)?;
+        Ok((inst, Id(results.map_or(0, |[_, id]| id))))
     }
 
     pub(super) fn create(

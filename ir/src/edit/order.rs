@@ -129,10 +129,15 @@ impl Module {
     /// Notes that an instruction changed, which outdates places, and control flow if it has a part in that.
     #[inline(always)]
     pub(super) fn touch(&mut self, opcode: Op, parent: Parent) {
+        self.touch_part(Step::of(opcode).part, parent);
+    }
+
+    #[inline(always)]
+    pub(super) fn touch_part(&mut self, part: Part, parent: Parent) {
         if self.places.as_ref().is_none_or(|places| places.get().is_some()) {
             self.forget_places();
         }
-        if Step::of(opcode).part != Part::None
+        if part != Part::None
             && let Some(block) = self.blocks.get(parent.block())
         {
             let revision = &mut self.functions[block.function].revision;

@@ -42,7 +42,10 @@ impl Pool {
         // These are a few words, which a call to copy them would take longer over.
         match *results {
             [ty, id] => self.words.extend_from_slice(&[first, ty, id]),
-            _ => std::iter::once(&first).chain(results).for_each(|&word| self.words.push(word)),
+            _ => {
+                self.words.push(first);
+                results.iter().for_each(|&word| self.words.push(word));
+            }
         }
         inputs.iter().for_each(|&word| self.words.push(word));
         start

@@ -41,7 +41,7 @@ enum Work {
     Build,
     /// val and dis as whole processes
     Commands,
-    /// -O on modules above 20 kB, once each in this process and as whole processes
+    /// -O on modules above 20 kB, once each in this process, and as whole processes
     Opt,
 }
 
@@ -53,7 +53,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         match work {
             Work::Build => building::run(arguments.rounds)?,
             Work::Commands => commands::run(&samples, &arguments.reference, arguments.rounds)?,
-            Work::Opt => optimizing::run(&samples, &reference, &arguments.reference)?,
+            Work::Opt => optimizing::run(&samples, &reference, &arguments.reference, arguments.rounds)?,
             _ => library::run(work, &samples, &reference, arguments.rounds)?,
         }
     }

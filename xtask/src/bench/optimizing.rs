@@ -13,7 +13,7 @@ use std::time::Duration;
 
 const ONE_BY_ONE: usize = 200_000;
 
-pub fn run(samples: &[Sample], reference: &Reference, prefix: &Path) -> Result<()> {
+pub fn run(samples: &[Sample], reference: &Reference, prefix: &Path, rounds: u32) -> Result<()> {
     let tools = Tools::new(prefix)?;
     let (mut calls, mut commands) = (Vec::new(), Vec::new());
     for sample in samples.iter().filter(|sample| sample.bytes() > LARGE) {
@@ -25,7 +25,11 @@ pub fn run(samples: &[Sample], reference: &Reference, prefix: &Path) -> Result<(
         if !costs[1].succeeded {
             continue;
         }
-        commands.push((sample, costs.map(|cost| cost.cpu)));
+        let mut best = costs.map(|cost| cost.cpu);
+        for _ in 1..rounds {
+            best = [best[0].min(measure(&mut ours)?.cpu), best[1].min(measure(&mut theirs)?.cpu)];
+        }
+        commands.push((sample, best));
         let start = ThreadTime::now();
         let mut module = spirea::validate_words(&sample.words, &sample.env.into())?;
         spirea::opt::optimize(&mut module)?;
