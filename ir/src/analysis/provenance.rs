@@ -244,7 +244,8 @@ pub enum Reach {
     /// Through access chains and casts too, as far as the roots.
     Roots,
     /// Past roots too: from parameters to arguments, from calls to returned values, and from loads to whatever is
-    /// stored anywhere in the same variable. Stores through parameters and `OpCopyMemory` are not followed.
+    /// stored anywhere in the same variable, also where it is passed to the function that loads. Stores through
+    /// parameters and `OpCopyMemory` are not followed.
     Module,
 }
 
@@ -300,7 +301,7 @@ pub struct Tracer<'m> {
 #[derive(Clone, Copy)]
 enum Node {
     Pointer(Id),
-    /// All that is stored in a variable.
+    /// All that is stored in a variable, or in those that are passed for a parameter.
     Stored(Id),
     /// All that a function returns.
     Returned(Id),
@@ -350,7 +351,12 @@ impl<'m> Tracer<'m> {
                     }
                     self.sources(module.id(id), &mut sources);
                 }
-                Node::Stored(variable) => stored(module.id(variable), &mut sources),
+                Node::Stored(holder) => {
+                    match module.id(holder).def().filter(|def| def.opcode() == Op::FunctionParameter) {
+                        Some(parameter) => arguments(parameter).for_each(|passed| self.held(passed, &mut sources)),
+                        None => stored(module.id(holder), &mut sources),
+                    }
+                }
                 Node::Returned(function) => sources.extend(returned(module.id(function))),
             }
             edges.extend(sources.drain(..).map(|source| (self.place(source), next)));
@@ -386,21 +392,25 @@ impl<'m> Tracer<'m> {
         let Some(def) = pointer.def().filter(|_| self.reach == Reach::Module) else { return };
         match def.opcode() {
             Op::FunctionCall => sources.push(Node::Returned(view::FunctionCall(def).function().id())),
-            Op::FunctionParameter => sources.extend(arguments(def).into_iter().flatten()),
-            Op::Load => {
-                let holders = self.holders.get_or_insert_with(|| Box::new(Self::new(Reach::Roots, is_root)));
-                let roots = holders.find(view::Load(def).pointer()).iter();
-                sources.extend(roots.filter(|root| root.opcode().is_variable()).map(|root| Node::Stored(root.id())));
-            }
+            Op::FunctionParameter => sources.extend(arguments(def).map(|passed| Node::Pointer(passed.id()))),
+            Op::Load => self.held(view::Load(def).pointer(), sources),
             _ => {}
         }
     }
+
+    /// Adds the nodes for what a load through `pointer` may give.
+    fn held(&mut self, pointer: IdRef<'m>, sources: &mut Vec<Node>) {
+        let holders = self.holders.get_or_insert_with(|| Box::new(Self::new(Reach::Roots, is_root)));
+        let is_followed = |&root: &IdRef<'m>| matches!(RootKind::of(root), RootKind::Variable | RootKind::Parameter);
+        sources.extend(holders.find(pointer).iter().filter(is_followed).map(|root| Node::Stored(root.id())));
+    }
 }
 
-fn arguments(parameter: InstRef<'_>) -> Option<impl Iterator<Item = Node>> {
-    let function = parameter.function()?;
-    let index = function.parameters().position(|other| other == parameter)?;
-    Some(function.calls().filter_map(move |call| Some(Node::Pointer(call.arguments().get(index)?.id()))))
+fn arguments(parameter: InstRef<'_>) -> impl Iterator<Item = IdRef<'_>> {
+    let place = parameter
+        .function()
+        .and_then(|function| Some((function, function.parameters().position(|other| other == parameter)?)));
+    place.into_iter().flat_map(|(function, index)| function.calls().filter_map(move |call| call.arguments().get(index)))
 }
 
 fn returned(function: IdRef<'_>) -> impl Iterator<Item = Node> {
