@@ -39,7 +39,10 @@ impl<T: Clone + Default> IdMap<T> {
 
     /// A table that is an array for the ids below `length`.
     pub fn with_dense_len(length: usize) -> Self {
-        Self { dense: (0..length).map(|_| T::default()).collect(), ..Self::default() }
+        // Memory that comes zeroed from the system costs two faults for each page that is read before it is written.
+        let mut map = Self::default();
+        map.dense.resize(length, T::default());
+        map
     }
 
     /// Whether the array ends just before `id`, and holds all that has been set.
