@@ -46,7 +46,9 @@ impl ScalarReplacement {
         let mut changed = false;
         while let Some(variable) = pending.pop() {
             let Some(uses) = self.uses_of(module, variable, &effects) else { continue };
-            if let Some(rest) = budget.checked_sub(uses.parts.len() * (uses.whole.len() + 1)) {
+            // A chain is written anew for each level, so a long one counts as several instructions.
+            let rewritten: usize = uses.chains.iter().map(|&(chain, _)| module.inst(chain).words().len() / 16).sum();
+            if let Some(rest) = budget.checked_sub(uses.parts.len() * (uses.whole.len() + 1) + rewritten) {
                 budget = rest;
                 pending.extend(split(module, variable, &uses)?);
                 changed = true;

@@ -14,7 +14,7 @@ use numbering::Numbering;
 use spirea_ir::analysis::NodeIndex;
 use spirea_ir::analysis::evaluate::Numbers;
 use spirea_ir::spec::{AddressingModel, Op};
-use spirea_ir::{Id, IdRef, Inst, InstRef, Module, view};
+use spirea_ir::{Contents, Id, IdRef, Inst, InstRef, Module, view};
 
 /// How often one instruction is rewritten in a row.
 const MAX_REWRITES: usize = 8;
@@ -296,7 +296,9 @@ fn join_chains(chain: view::AccessChain<'_>) -> Option<Simpler> {
         return None;
     }
     // Where a pointer into a matrix goes is restricted if its chain shows that the matrix is row-major.
-    if base.ty().pointee().without_arrays().is_matrix()
+    let start = base.ty().pointee();
+    if !start.is_struct()
+        && start.contains(Contents::MATRIX)
         && chain.module().addressing_model() == AddressingModel::PhysicalStorageBuffer64
     {
         return None;
