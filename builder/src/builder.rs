@@ -42,7 +42,9 @@ impl Builder {
             imports: imports.collect(),
             room: 2 * module.len() + 256,
             unstarted: 0,
-            may_have_loose_ends: !module.is_empty(),
+            has_foreign_code: !module.is_empty(),
+            may_need: Vec::new(),
+            may_have_loose_ends: false,
             module,
             env,
             bodies: Vec::new(),
@@ -50,8 +52,9 @@ impl Builder {
             origin: Location::caller(),
             origins: Some(Default::default()),
             words: Vec::new(),
+            expected: Vec::new(),
             boolean: Id(0),
-            pointers: Default::default(),
+            pointers: [Id(0); _],
             forwards: Vec::new(),
             resolutions: Vec::new(),
             laid_out: Default::default(),
@@ -94,7 +97,7 @@ impl Builder {
     /// Edits the module directly. The builder cannot be used within `edit`, and blocks that it has a cursor in must stay.
     pub fn with_module<T>(&self, edit: impl FnOnce(&mut Module) -> T) -> T {
         let mut state = self.state.borrow_mut();
-        (state.may_have_loose_ends, state.pointers) = (true, Default::default());
+        (state.has_foreign_code, state.pointers) = (true, [Id(0); _]);
         edit(&mut state.module)
     }
 

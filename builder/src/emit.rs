@@ -1,6 +1,7 @@
 //! From a method's arguments to an instruction in the module.
 
 use crate::infer::Infer;
+use crate::needs::is_free;
 use crate::state::State;
 use crate::{Builder, Scalar, Ty, Value};
 use spirea_ir::spec::{ExtOp, ExtSet, Op, OperandKind};
@@ -20,7 +21,8 @@ impl<'b> Site<'b> {
     pub fn begin(self) -> Operands<'b> {
         let mut state = self.builder.enter();
         state.words.clear();
-        Operands { state, body: self.body, expected: Vec::new() }
+        state.expected.clear();
+        Operands { state, body: self.body }
     }
 }
 
@@ -28,8 +30,6 @@ impl<'b> Site<'b> {
 pub struct Operands<'b> {
     pub(crate) state: RefMut<'b, State>,
     body: Option<usize>,
-    /// The parameters that the last enumerant still awaits, in reverse.
-    expected: Vec<OperandKind>,
 }
 
 impl Operands<'_> {
@@ -73,12 +73,12 @@ impl Operands<'_> {
     pub(crate) fn enumerant(&mut self, kind: OperandKind, word: u32) {
         self.word(word);
         let enumerants = kind.values_in(word).filter_map(|value| kind.enumerant(value));
-        self.expected = enumerants.flat_map(|row| row.parameters).map(|parameter| parameter.kind).collect();
-        self.expected.reverse();
+        self.state.expected = enumerants.flat_map(|row| row.parameters).map(|parameter| parameter.kind).collect();
+        self.state.expected.reverse();
     }
 
     fn expects_id(&mut self) -> bool {
-        self.expected.pop().is_some_and(OperandKind::is_id_use)
+        self.state.expected.pop().is_some_and(OperandKind::is_id_use)
     }
 
     pub(crate) fn id_parameter(&mut self, id: Id) {
@@ -96,7 +96,7 @@ impl Operands<'_> {
     }
 
     pub(crate) fn text_parameter(&mut self, text: &str) {
-        if self.expected.pop() != Some(OperandKind::LiteralString) {
+        if self.state.expected.pop() != Some(OperandKind::LiteralString) {
             self.state.fail("a string was given for a parameter that is not one");
         }
         self.text(text);
@@ -107,7 +107,7 @@ impl Operands<'_> {
     }
 
     pub(crate) fn enumerant_constant(&mut self, word: u32) {
-        self.expected.pop();
+        self.state.expected.pop();
         self.constant(word);
     }
 
@@ -140,6 +140,9 @@ impl State {
         }
         match self.module.append(block, opcode, ty, &self.words) {
             Ok((inst, id)) => {
+                if !is_free(opcode, self.words.len()) {
+                    self.may_need.push(inst);
+                }
                 self.record(inst);
                 id
             }

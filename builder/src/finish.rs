@@ -74,7 +74,7 @@ impl State {
     fn close_blocks(&mut self, body: usize) {
         let cursor = self.bodies[body].cursor;
         let function = self.bodies[body].function.and_then(|function| self.module.get_function(function));
-        let is_tidy = self.unstarted == 0 && !self.may_have_loose_ends;
+        let is_tidy = self.unstarted == 0 && !self.may_have_loose_ends && !self.has_foreign_code;
         let find = |function: FunctionRef<'_>| match cursor {
             None if is_tidy => Ok(Vec::new()),
             Some(At::End(block)) if is_tidy => {

@@ -5,7 +5,7 @@ use spirea_ir::analysis::requirements::{self, Need, Screen};
 use spirea_ir::spec::{
     AddressingModel, Capability as C, Decoration, Dim, ImageFormat, Op, OpClass, OpcodeTable, Section, StorageClass,
 };
-use spirea_ir::{Contents, Inst, InstRef, Insts, Type, view};
+use spirea_ir::{Contents, Inst, InstRef, Type, view};
 
 impl State {
     pub fn require(&mut self, capability: C) {
@@ -30,8 +30,7 @@ impl State {
             self.require(C::Linkage);
         }
         let (mut by_type, mut unmet, mut screen) = (Vec::new(), Vec::new(), Screen::new(&self.module));
-        let mut rest = self.module.instructions();
-        while let Some(inst) = next_with_needs(&mut rest, &screen) {
+        for inst in self.with_possible_needs() {
             by_type.extend(capability_for_types(inst));
             if let Some(variable) = inst.cast() {
                 by_type.extend(small_storage(variable).into_iter().flatten());
@@ -59,6 +58,16 @@ impl State {
         }
     }
 
+    /// Most of what is in functions needs nothing, and the builder has noted the rest of what it put there.
+    fn with_possible_needs(&self) -> Box<dyn Iterator<Item = InstRef<'_>> + '_> {
+        let module = &self.module;
+        if self.has_foreign_code {
+            return Box::new(module.instructions());
+        }
+        let noted = self.may_need.iter().filter_map(|&inst| module.get(inst));
+        Box::new(module.preamble().chain(module.functions().map(|function| function.first())).chain(noted))
+    }
+
     fn meet(&mut self, inst: Inst, need: Need) {
         let foreign = if self.module.has_capability(C::Kernel) { C::Shader } else { C::Kernel };
         let capability = need
@@ -81,14 +90,6 @@ impl State {
     }
 }
 
-#[inline(never)]
-fn next_with_needs<'m>(instructions: &mut Insts<'m>, screen: &Screen) -> Option<InstRef<'m>> {
-    let mut rest = instructions.clone();
-    let found = rest.find(|&inst| !(*FREE.get(inst.opcode()) && screen.passes_enumerants(inst)));
-    *instructions = rest;
-    found
-}
-
 #[inline]
 fn note_unmet(inst: InstRef<'_>, screen: &mut Screen, unmet: &mut Vec<(Inst, Need)>) {
     if !screen.passes(inst) {
@@ -99,14 +100,27 @@ fn note_unmet(inst: InstRef<'_>, screen: &mut Screen, unmet: &mut Vec<(Inst, Nee
     }
 }
 
-/// Whether the opcode needs nothing beyond what its enumerants do.
-const fn is_free(opcode: Op) -> bool {
-    let Some(row) = opcode.row() else { return false };
-    !(requirements::is_gated(opcode) || opcode.is_ext_inst() || opcode.is_variable())
-        && !matches!(Op::all()[row].class, OpClass::Atomic | OpClass::Image)
+/// Whether an instruction with this many input words is sure to need nothing.
+#[inline(always)]
+pub(crate) fn is_free(opcode: Op, inputs: usize) -> bool {
+    /// The least number of inputs that may need something.
+    const fn limit(opcode: Op) -> u16 {
+        let Some(row) = opcode.row() else { return 0 };
+        let info = &Op::all()[row];
+        let is_by_type = opcode.is_variable() || matches!(info.class, OpClass::Atomic | OpClass::Image);
+        if is_by_type || requirements::is_gated(opcode) || opcode.is_ext_inst() {
+            return 0;
+        }
+        let mut at = 0;
+        while at < info.operands.len() && info.operands[at].kind.enumerants().is_empty() {
+            at += 1;
+        }
+        let results = info.has_result() as usize + info.has_result_type() as usize;
+        if at == info.operands.len() { u16::MAX } else { (at - results + 1) as u16 }
+    }
+    static LIMITS: OpcodeTable<u16> = spirea_ir::opcode_table!(limit);
+    inputs < usize::from(*LIMITS.get(opcode))
 }
-
-static FREE: OpcodeTable<bool> = spirea_ir::opcode_table!(is_free);
 
 /// Core and Khronos features are the most widely supported, and then those of several vendors.
 fn vendor_rank(name: &str) -> u8 {

@@ -19,6 +19,10 @@ impl Origins {
         self.0.push(Some(origin));
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.0.reserve(more);
+    }
+
     #[cold]
     fn skip_to(&mut self, inst: Inst) {
         debug_assert!(self.0.len() < inst.number());

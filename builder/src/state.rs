@@ -4,8 +4,8 @@ use crate::function::Body;
 use crate::origins::{Origin, Origins};
 use crate::{BuildError, Ty};
 use spirea_ir::analysis::layout::LayoutRules;
-use spirea_ir::spec::{ExtSet, Op, StorageClass, TargetEnv};
-use spirea_ir::{At, Fault, Id, IdMap, Inst, Module, Text};
+use spirea_ir::spec::{ExtSet, Op, OperandKind, StorageClass, TargetEnv};
+use spirea_ir::{At, Fault, Id, Inst, Module, Text};
 
 pub(crate) struct State {
     pub module: Module,
@@ -17,15 +17,21 @@ pub(crate) struct State {
     pub origins: Option<Origins>,
     /// The operands of the instruction that is being made.
     pub words: Vec<u32>,
+    /// The parameters that its last enumerant still awaits, in reverse.
+    pub expected: Vec<OperandKind>,
     /// How many instructions the module has been given room for.
     pub room: usize,
     /// How many labels have no block yet.
     pub unstarted: usize,
+    /// Whether the module may have instructions that the builder did not make.
+    pub has_foreign_code: bool,
+    /// What the builder made that may need a capability or an extension.
+    pub may_need: Vec<Inst>,
     /// Whether a block may lack its terminator without having a cursor in it.
     pub may_have_loose_ends: bool,
     pub boolean: Id,
-    /// For a type, the pointer to it that was asked for last.
-    pub pointers: IdMap<Id>,
+    /// The pointer types that were asked for last, by the low bits of their pointee.
+    pub pointers: [Id; 64],
     pub imports: Vec<(ExtSet, Id)>,
     pub forwards: Vec<(Id, Origin)>,
     pub resolutions: Vec<(Id, Id, Origin)>,
@@ -57,6 +63,7 @@ impl State {
         if self.module.len() > self.room {
             let more = (3 * self.module.len()).min(MOST_SPARE);
             self.module.reserve(more);
+            self.origins.iter_mut().for_each(|origins| origins.reserve(more));
             self.room = self.module.len() + more / 8 * 7;
         }
     }
@@ -70,7 +77,10 @@ impl State {
 
     pub fn insert(&mut self, at: At, opcode: Op, results: &[u32], inputs: &[u32]) -> Option<Inst> {
         let inserted = self.module.insert_parts(at, opcode, results, inputs);
-        self.check(opcode, inserted).inspect(|&inst| self.record(inst))
+        let inst = self.check(opcode, inserted)?;
+        self.may_need.extend((at != At::Global).then_some(inst));
+        self.record(inst);
+        Some(inst)
     }
 
     /// Adds an instruction with a fresh result, whose type is `ty` unless that is 0.
@@ -106,13 +116,12 @@ impl State {
     /// Every access chain asks for one of these, so most are spared the search too.
     #[inline]
     pub fn pointer(&mut self, class: StorageClass, pointee: Id) -> Id {
-        let known = self.module.id(self.pointers[pointee]);
-        if known.as_type().storage_class() == Some(class) && !known.is_annotated() {
-            return known.id();
+        let slot = pointee.0 as usize % self.pointers.len();
+        let (known, ty) = (self.module.id(self.pointers[slot]), self.module.id(self.pointers[slot]).as_type());
+        if (ty.storage_class(), ty.pointee().id()) != (Some(class), pointee) || known.is_annotated() {
+            self.pointers[slot] = self.ty(Op::TypePointer, &[class.0, pointee.0]);
         }
-        let pointer = self.ty(Op::TypePointer, &[class.0, pointee.0]);
-        self.pointers[pointee] = pointer;
-        pointer
+        self.pointers[slot]
     }
 
     /// A vector of `count` components, or the scalar itself for one.

@@ -43,12 +43,13 @@ impl Module {
 
     #[inline]
     fn block_spot(&self, function: Function, after: Option<Block>) -> Result<Link<Inst>, Fault> {
-        let end = self.function(function).last();
-        match after.map(|after| self.block(after)) {
-            Some(after) if after.is_in(function) => Ok(after.data.last),
-            None if end.opcode() == Op::FunctionEnd => Ok(end.data.previous),
-            _ => Err(Fault::Misplaced(Op::Label)),
-        }
+        let spot = match after {
+            Some(after) => Some(self.block(after)).filter(|after| after.is_in(function)).map(|after| after.data.last),
+            None => Some(self.function(function).last())
+                .filter(|end| end.opcode() == Op::FunctionEnd)
+                .map(|end| end.data.previous),
+        };
+        spot.ok_or(Fault::Misplaced(Op::Label))
     }
 
     /// Moves a block within its function, to just after `after` or else to the end, in O(1).
