@@ -23,10 +23,6 @@ fn is_chain(inst: InstRef<'_>) -> bool {
     matches!(inst.opcode(), Op::AccessChain | Op::InBoundsAccessChain)
 }
 
-fn is_block(ty: Type<'_>) -> bool {
-    ty.as_id().has_decoration(Decoration::Block) || ty.as_id().has_decoration(Decoration::BufferBlock)
-}
-
 /// The indices of one access chain that may lie outside an array in a buffer.
 fn sites(chain: view::AccessChain<'_>, found: &mut Vec<Site>) {
     let (mut base, mut indices): (_, Vec<IdRef<'_>>) = (chain.base(), chain.indexes().collect());
@@ -44,10 +40,10 @@ fn sites(chain: view::AccessChain<'_>, found: &mut Vec<Site>) {
         let length = match (ty.length(), outer) {
             _ if depth + own < indices.len() => None,
             // An array of blocks is one of descriptors, and lies in no buffer.
-            _ if is_block(ty.without_arrays()) => None,
+            _ if ty.without_arrays().is_block() => None,
             (Some(length), _) if index.const_u64().zip(length.const_u64()).is_some_and(|(at, end)| at < end) => None,
             (Some(length), _) => Some(Length::Fixed(length.id())),
-            (None, Some(block)) if ty.is_runtime_array() && is_block(block) => Some(Length::Runtime {
+            (None, Some(block)) if ty.is_runtime_array() && Type::is_block(block) => Some(Length::Runtime {
                 base: Value::from_id(base.id()),
                 indices: indices[..depth - 1].iter().map(|index| Value::from_id(index.id())).collect(),
                 member: block.count() - 1,

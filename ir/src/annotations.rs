@@ -236,6 +236,19 @@ impl<'m> Type<'m> {
         self.member_slots().get(member as usize).map_or(List(0), |member| member.annotations)
     }
 
+    /// The `Block` or `BufferBlock` decoration of a structure.
+    #[inline]
+    pub fn block_decoration(self) -> Option<DecorationRef<'m>> {
+        let makes_block = |found: &DecorationRef<'_>| matches!(found.kind, Decoration::Block | Decoration::BufferBlock);
+        self.is_struct().then(|| self.as_id().decorations().find(makes_block)).flatten()
+    }
+
+    /// Whether it is a structure that is decorated `Block` or `BufferBlock`.
+    #[inline]
+    pub fn is_block(self) -> bool {
+        self.block_decoration().is_some()
+    }
+
     /// The decorations of one member of a structure.
     #[inline]
     pub fn member_decorations(self, member: u32) -> impl Iterator<Item = DecorationRef<'m>> + Clone {

@@ -64,7 +64,7 @@ fn knowledge(module: &Module) -> String {
     let mut text = String::new();
     for inst in module.instructions() {
         let (block, function) = (inst.block().map(Id::from), inst.function().map(Id::from));
-        write!(text, "{} {inst:?} in {block:?} of {function:?}", inst.index()).unwrap();
+        write!(text, "{} {inst:?}: {} in {block:?} of {function:?}", inst.index(), inst.ty().id()).unwrap();
         if let Some(id) = inst.result() {
             let uses: BTreeSet<_> = id.uses().map(|at| (at.inst().index(), at.position())).collect();
             let notes: BTreeSet<_> = id.annotations().map(InstRef::index).collect();
@@ -80,6 +80,7 @@ fn knowledge(module: &Module) -> String {
         let cfg = Cfg::new(function);
         let tree = Dominators::new(&cfg);
         for (node, block) in cfg.graph().node_indices().zip(function.blocks()) {
+            write!(text, "beside {:?} ", [block.previous(), block.next()]).unwrap();
             let before: BTreeSet<_> = block.predecessors().map(Id::from).collect();
             writeln!(
                 text,
@@ -229,4 +230,46 @@ fn words_that_may_hide_ids_forbid_renumbering_and_removal() {
     assert_eq!(module.clone_function(function), Err(fault));
     assert_eq!(module.delete_blocks(&[entry]), Err(fault));
     assert_eq!(spirea_io::write_words(&module), words);
+}
+
+#[test]
+fn appending_checks_what_inserting_does() {
+    let mut module = Module::new(spirea_ir::spec::Version::V1_0);
+    let int = module.intern_type(Op::TypeInt, &[32, 0]).unwrap();
+    let signature = module.intern_type(Op::TypeFunction, &[int.0]).unwrap();
+    let [id, label] = [module.fresh_id(), module.fresh_id()];
+    let function = module.add_function(id, signature, Default::default(), None).unwrap();
+    let block = module.add_block(function, label, None).unwrap();
+
+    let (_, value) = module.append(block, Op::Undef, Some(int), &[]).unwrap();
+    assert_eq!(module.append(block, Op::IAdd, Some(int), &[value.0]), Err(Fault::MissingOperand("Operand 2")));
+    assert_eq!(module.append(block, Op::Undef, None, &[int.0, value.0]), Err(Fault::Redefinition(value)));
+    assert_eq!(module.append(block, Op::Label, None, &[99]), Err(Fault::Misplaced(Op::Label)));
+    let revision = module.function(function).revision();
+    let (exit, _) = module.append(block, Op::ReturnValue, None, &[value.0]).unwrap();
+
+    assert_eq!(module.block(block).terminator().map(|inst| inst.handle()), Some(exit));
+    assert_ne!(module.function(function).revision(), revision);
+    assert_eq!(knowledge(&module), knowledge(&spirea_io::read_words(&spirea_io::write_words(&module)).unwrap()));
+}
+
+#[test]
+fn interning_follows_edits() {
+    let mut module = Module::new(spirea_ir::spec::Version::V1_0);
+    let int = module.intern_type(Op::TypeInt, &[32, 0]).unwrap();
+    let record = |module: &mut Module| module.intern_type(Op::TypeStruct, &[int.0]).unwrap();
+    let decorated = record(&mut module);
+    module.insert(At::Global, Op::MemberDecorate, &[decorated.0, 0, Decoration::Offset.0, 0]).unwrap();
+    let plain = record(&mut module);
+    assert_ne!(plain, decorated);
+    assert_eq!(record(&mut module), plain);
+
+    let one = module.intern_constant(Op::Constant, int, &[1]).unwrap();
+    module.replace_inputs(module.id(one).def().unwrap().handle(), Op::Constant, &[2]).unwrap();
+    assert_eq!(module.intern_constant(Op::Constant, int, &[2]), Ok(one));
+    assert_ne!(module.intern_constant(Op::Constant, int, &[1]), Ok(one));
+
+    let string = module.fresh_id();
+    module.insert(At::Global, Op::String, &[string.0, 0x61]).unwrap();
+    assert_eq!(module.intern_type(Op::String, &[0x61]), Ok(string));
 }

@@ -162,3 +162,54 @@ fn a_module_can_be_cloned_sent_and_shared() {
     });
     assert_eq!(shared, sent);
 }
+
+#[test]
+fn ids_and_enumerants_are_found_at_any_position() {
+    let members: Vec<u32> = (100..140).collect();
+    let image = [1, 2, 1, 0, 0, 0, 1, 0, 2];
+    let entry = [[5, 3].as_slice(), &[0x6161_6161; 20], &[0, 7, 8]].concat();
+    let structure = [[4].as_slice(), &members].concat();
+    let module =
+        read_words(&binary(&[(Op::EntryPoint, &entry), (Op::TypeImage, &image), (Op::TypeStruct, &structure)]))
+            .unwrap();
+
+    let ids: Vec<Vec<u32>> = module.instructions().map(|inst| inst.input_ids().map(|id| id.id().0).collect()).collect();
+    assert_eq!(ids, [vec![3, 7, 8], vec![2], members]);
+    let enumerants: Vec<Vec<usize>> =
+        module.instructions().map(|inst| inst.enumerants().map(|operand| operand.position()).collect()).collect();
+    assert_eq!(enumerants, [vec![0], vec![2, 7, 8], vec![]]);
+    assert_eq!(module.id(Id(139)).uses().map(|used| used.position()).collect::<Vec<_>>(), [40]);
+}
+
+#[test]
+fn a_long_string_is_whole_and_so_is_what_follows_it() {
+    let text = "0123456789".repeat(1000);
+    let mut words = vec![5, 3];
+    spirea_ir::Text::encode(text.as_bytes(), &mut words);
+    words.push(7);
+    let original = binary(&[(Op::EntryPoint, &words), (Op::TypeVoid, &[1])]);
+    let module = read_words(&original).unwrap();
+
+    let entry = module.entry_points().next().unwrap();
+    assert_eq!(entry.name(), text.as_str());
+    assert_eq!(entry.0.operands().map(|operand| operand.words().len()).collect::<Vec<_>>(), [1, 1, 2501, 1]);
+    assert_eq!(entry.interface().map(Id::from).collect::<Vec<_>>(), [Id(7)]);
+    assert_eq!(module.id(Id(7)).users().collect::<Vec<_>>(), [entry.0]);
+    assert_eq!(write_words(&module), original);
+}
+
+#[test]
+fn every_enumerant_and_extended_instruction_is_found_by_its_number() {
+    for &kind in OperandKind::ALL {
+        for value in 0..8000 {
+            let listed = kind.enumerants().binary_search_by_key(&value, |row| row.value).is_ok();
+            assert_eq!(kind.enumerant(value).map(|row| row.value), listed.then_some(value), "{kind:?}");
+        }
+    }
+    for &set in spirea_ir::spec::ExtSet::ALL {
+        for number in (0..300).chain([u32::MAX]) {
+            let listed = set.instructions().iter().any(|row| row.opcode == number);
+            assert_eq!(set.instruction(number).map(|row| row.opcode), listed.then_some(number), "{set:?}");
+        }
+    }
+}

@@ -163,3 +163,14 @@ fn a_layout_makes_a_twin_and_leaves_the_type_bare() {
     assert_eq!(b.type_array(float, 2u32), array);
     assert!(!b.module().id(array.id()).is_annotated());
 }
+
+#[test]
+fn an_access_chain_does_not_take_a_pointer_type_that_was_decorated_since() {
+    let b = vulkan();
+    let data = b.global("", StorageClass::Private, b.type_array(b.scalar::<f32>(), 2));
+    let f = compute(&b);
+    let [first, second] = [0u32, 1].map(|index| b.type_of(f.access_chain(data, [index])));
+    assert_eq!(first, second);
+    b.decorate(first, (Decoration::ArrayStride, 4));
+    assert_ne!(b.type_of(f.access_chain(data, [0u32])), first);
+}

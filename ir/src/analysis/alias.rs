@@ -89,8 +89,7 @@ fn is_block_array(pointer: IdRef<'_>) -> bool {
 }
 
 fn holds_blocks(pointer: IdRef<'_>) -> bool {
-    let inner = data_type(pointer).without_arrays().as_id();
-    inner.has_decoration(Decoration::Block) || inner.has_decoration(Decoration::BufferBlock)
+    data_type(pointer).without_arrays().is_block()
 }
 
 /// Whether what is known of `a` keeps it apart from `b`.

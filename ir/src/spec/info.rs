@@ -181,11 +181,13 @@ pub trait ExtOp: Copy {
     }
 }
 
-/// Finds `key` in a table sorted by it. Most tables start densely at 0 or 1, which spares the search.
+/// Finds an instruction in a table sorted by opcode. Most are dense at their start and at their end, which spares the search.
 #[inline]
-fn find<T>(table: &[T], key: u32, key_of: impl Fn(&T) -> u32) -> Option<&T> {
-    let guess = table.get(key.wrapping_sub(key_of(table.first()?)) as usize);
-    guess.filter(|row| key_of(row) == key).or_else(|| table.get(table.binary_search_by_key(&key, key_of).ok()?))
+fn find(table: &[InstructionInfo], opcode: u32) -> Option<&InstructionInfo> {
+    let guess = |row: usize| table.get(row).filter(|row| row.opcode == opcode);
+    guess(opcode.wrapping_sub(table.first()?.opcode) as usize)
+        .or_else(|| guess((table.len() - 1).wrapping_sub(table.last()?.opcode.wrapping_sub(opcode) as usize)))
+        .or_else(|| table.get(table.binary_search_by_key(&opcode, |row| row.opcode).ok()?))
 }
 
 const ENUMERANT_SLOTS: usize = 8192;
@@ -282,7 +284,7 @@ impl ExtSet {
     /// The row for one instruction.
     #[inline]
     pub fn instruction(self, number: u32) -> Option<&'static InstructionInfo> {
-        find(self.instructions(), number, |row| row.opcode)
+        find(self.instructions(), number)
     }
 
     /// Whether the set's instructions can be removed without changing what the module does.
