@@ -80,7 +80,7 @@ fn knowledge(module: &Module) -> String {
         let cfg = Cfg::new(function);
         let tree = Dominators::new(&cfg);
         for (node, block) in cfg.graph().node_indices().zip(function.blocks()) {
-            write!(text, "beside {:?} ", [block.previous(), block.next()]).unwrap();
+            write!(text, "beside {:?} ", [block.previous(), block.next()].map(|it| it.map(Id::from))).unwrap();
             let before: BTreeSet<_> = block.predecessors().map(Id::from).collect();
             writeln!(
                 text,
