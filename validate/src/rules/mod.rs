@@ -14,8 +14,8 @@ mod values;
 pub(crate) use decorations::Summary;
 
 use crate::engine::Family;
-use spirea_ir::spec::{Decoration, Op};
-use spirea_ir::{DecorationRef, Operand, Type};
+use spirea_ir::spec::Op;
+use spirea_ir::{Operand, Type};
 use std::fmt;
 
 /// Checks on one opcode run in this order.
@@ -49,12 +49,6 @@ pub(crate) fn one_of<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> Str
     let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
     let last = items.pop().unwrap_or_default();
     if items.is_empty() { last } else { format!("{} or {last}", items.join(", ")) }
-}
-
-/// The `Block` or `BufferBlock` decoration of a structure.
-fn block_decoration(ty: Type<'_>) -> Option<DecorationRef<'_>> {
-    let makes_block = |found: &DecorationRef<'_>| matches!(found.kind, Decoration::Block | Decoration::BufferBlock);
-    ty.is_struct().then(|| ty.as_id().decorations().find(makes_block)).flatten()
 }
 
 /// The type of one descriptor of a variable that may be an array of them.

@@ -1,6 +1,6 @@
 //! Blocks, and the bindings of resources.
 
-use super::{Applied, Kinds, Pass, Variable, block_decoration, descriptor_type, search};
+use super::{Applied, Kinds, Pass, Variable, descriptor_type, search};
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::data_type;
 
@@ -29,7 +29,7 @@ pub(super) fn is_outermost<'m>(cx: &Context<'m>, Applied { kind, target, .. }: A
     let outer = target.as_type();
     for member in outer.members().filter(|member| member.contains(Contents::STRUCT)) {
         let found =
-            search::find(cx, member, Pass::NestedBlocks, Type::is_struct, |ty| Some((ty, block_decoration(ty)?)));
+            search::find(cx, member, Pass::NestedBlocks, Type::is_struct, |ty| Some((ty, ty.block_decoration()?)));
         if let Some((inner, decoration)) = found {
             fail!(
                 NESTED, outer, "the {kind} {outer} holds {inner}, which is a {} itself", decoration.kind;
@@ -43,7 +43,7 @@ pub(super) fn is_outermost<'m>(cx: &Context<'m>, Applied { kind, target, .. }: A
 /// Checks a stride decoration.
 pub(super) fn holds_no_blocks<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>) -> Check {
     let array = target.as_type();
-    let block = block_decoration(array.element()).filter(|_| cx.has(Capability::Shader));
+    let block = array.element().block_decoration().filter(|_| cx.has(Capability::Shader));
     ensure!(
         block.is_none(),
         STRIDE, target, "the elements of {array} are separate blocks, so it cannot have an {kind}";
@@ -55,7 +55,7 @@ pub(super) fn holds_no_blocks<'m>(cx: &Context<'m>, Applied { kind, target, .. }
 #[inline]
 pub(super) fn variable<'m>(cx: &Context<'m>, variable: Variable<'m>) {
     let Variable { id, class, ty } = variable;
-    if class == StorageClass::Workgroup && (id.ty().is_untyped_pointer() || block_decoration(ty).is_some()) {
+    if class == StorageClass::Workgroup && (id.ty().is_untyped_pointer() || ty.is_block()) {
         cx.state.decorations.shares_blocks.set(true);
     }
     if cx.vulkan {
@@ -69,11 +69,7 @@ fn is_block<'m>(cx: &Context<'m>, Variable { id, class, ty }: Variable<'m>) -> C
         StorageClass::Uniform => ("Block or BufferBlock", "06676"),
         StorageClass::StorageBuffer | StorageClass::PushConstant => ("Block", "06675"),
         StorageClass::Workgroup if id.ty().is_untyped_pointer() => {
-            return if block_decoration(descriptor_type(ty)).is_some() {
-                Ok(())
-            } else {
-                Err(untyped_without_block(id))
-            };
+            return if descriptor_type(ty).is_block() { Ok(()) } else { Err(untyped_without_block(id)) };
         }
         _ => return Ok(()),
     };
@@ -81,7 +77,7 @@ fn is_block<'m>(cx: &Context<'m>, Variable { id, class, ty }: Variable<'m>) -> C
     if cx.kinds(ty.id()).surely_has(Kinds::of(Decoration::Block)) {
         return Ok(());
     }
-    let block = block_decoration(ty);
+    let block = ty.block_decoration();
     ensure!(
         !ty.is_struct() || block.is_some_and(|block| block.kind == Decoration::Block || class == StorageClass::Uniform),
         MISSING, id, "{id} is in {class} storage, so its type {ty} must be decorated {wanted}";

@@ -13,8 +13,8 @@ mod values;
 pub(crate) use summary::Summary;
 pub(super) use summary::{Kinds, Pass};
 
+use super::descriptor_type;
 use super::prelude::*;
-use super::{block_decoration, descriptor_type};
 use spirea_ir::analysis::provenance::data_type;
 use std::cell::{Cell, RefCell};
 
@@ -105,5 +105,5 @@ impl<'m> Applied<'m> {
 #[inline]
 fn is_block(cx: &Context<'_>, ty: Type<'_>) -> bool {
     const BLOCKS: Kinds = Kinds::any(&[Decoration::Block, Decoration::BufferBlock]);
-    ty.is_struct() && (cx.kinds(ty.id()).intersects(BLOCKS) || block_decoration(ty).is_some())
+    ty.is_struct() && (cx.kinds(ty.id()).intersects(BLOCKS) || ty.is_block())
 }

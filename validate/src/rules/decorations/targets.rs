@@ -162,7 +162,8 @@ impl Target {
 #[inline(always)]
 pub(super) fn check<'m>(cx: &Context<'m>, applied: Applied<'m>) -> Check {
     let is_size = applied.kind == D::BuiltIn && applied.value() == BuiltIn::WorkgroupSize.0;
-    let wanted = if is_size && cx.has(Capability::Shader) { Target::Constant } else { target_of(applied.kind) };
+    let wanted =
+        if is_size && (cx.vulkan || cx.has(Capability::Shader)) { Target::Constant } else { target_of(applied.kind) };
     wanted.check(applied)?;
     if cx.vulkan { storage_class(applied) } else { Ok(()) }
 }

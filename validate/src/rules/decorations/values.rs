@@ -1,6 +1,6 @@
 //! The operands of single decorations, and what they ask of their targets.
 
-use super::{Applied, block_decoration, descriptor_type};
+use super::{Applied, descriptor_type};
 use crate::rules::is_handle;
 use crate::rules::memory::{find_part, uniform_scope};
 use crate::rules::prelude::*;
@@ -154,7 +154,7 @@ fn access<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>) -> Ch
             false
         }
         (_, Some(StorageClass::StorageBuffer)) => !held.exists() || held.as_id().has_decoration(Decoration::Block),
-        (_, Some(StorageClass::Uniform)) => !held.exists() || block_decoration(held).is_some(),
+        (_, Some(StorageClass::Uniform)) => !held.exists() || held.is_block(),
         (_, Some(StorageClass::UniformConstant | StorageClass::TileAttachmentQCOM)) => {
             let is_storage_image = held.cast::<view::TypeImage>().is_some_and(|image| image.sampled() == 2);
             !held.exists() || is_storage_image || held.opcode() == Op::TypeTensorARM
@@ -173,7 +173,7 @@ fn access<'m>(cx: &Context<'m>, Applied { kind, target, .. }: Applied<'m>) -> Ch
     let error = error.related(target.def(), "defined here");
     Err(if may_be_local {
         error.help("from SPIR-V 1.4, Private and Function variables can be NonWritable")
-    } else if target.opcode() == Op::FunctionParameter && block_decoration(held).is_some() {
+    } else if target.opcode() == Op::FunctionParameter && held.is_block() {
         error.help("a parameter points to a buffer only if some variable has the same pointer type")
     } else {
         error

@@ -79,15 +79,7 @@ fn signature(operation: Op) -> Option<Signature> {
         }
         Op::CompositeInsert => signature!(ANY, ANY, RESULT),
         Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV => signature!(UNSIGNED.bits(&[32])),
-        Op::CompositeExtract
-        | Op::AccessChain
-        | Op::InBoundsAccessChain
-        | Op::PtrAccessChain
-        | Op::InBoundsPtrAccessChain
-        | Op::UntypedAccessChainKHR
-        | Op::UntypedInBoundsAccessChainKHR
-        | Op::UntypedPtrAccessChainKHR
-        | Op::UntypedInBoundsPtrAccessChainKHR => signature!(ANY),
+        _ if operation == Op::CompositeExtract || operation.is_access_chain() => signature!(ANY),
         _ => return None,
     })
 }

@@ -1,7 +1,7 @@
 //! Access chains.
 
 use super::accesses::twin_note;
-use super::{is_block, is_block_array, logical, pointers, values_of};
+use super::{is_block_array, logical, pointers, values_of};
 use crate::rules::prelude::*;
 use crate::rules::signature::{ANY, INT, Signature};
 use spirea_ir::analysis::layout::stride_decoration;
@@ -155,7 +155,7 @@ fn untyped_base<'m>(cx: &Context<'m>, base: IdRef<'m>, base_type: IdRef<'m>) -> 
         _ => base.ty().pointee(),
     };
     ensure!(
-        declared == ty || !declared.exists() || !(is_block_array(declared) || is_block(ty.without_arrays()) && ty.is_array()),
+        declared == ty || !declared.exists() || !(is_block_array(declared) || ty.without_arrays().is_block() && ty.is_array()),
         BASE_TYPE, base_type,
         "an array of blocks cannot be reinterpreted, but {base} points to {declared} and is read as {ty}{}", twin_note(declared, ty);
         .related(base.def(), "the base")
@@ -176,7 +176,7 @@ fn element<'m>(
         return Ok(());
     }
     ensure!(
-        !is_block(chain.start()) || by.const_u64().is_none_or(|by| by == 0),
+        !chain.start().is_block() || by.const_u64().is_none_or(|by| by == 0),
         ELEMENT,
         by,
         "{base} points to the block {}, which has no neighbours, so {by} must be 0",

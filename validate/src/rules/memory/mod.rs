@@ -15,8 +15,8 @@ mod small_types;
 mod storage;
 mod variables;
 
+use super::descriptor_type;
 use super::prelude::*;
-use super::{block_decoration, descriptor_type};
 pub(super) use cooperative::cooperative_vector_pointer;
 pub(super) use scopes::{execution_scope, known_scope, memory_scope, uniform_scope};
 use spirea_ir::analysis::provenance::{AccessChain, Found, Reach, Tracer, is_root};
@@ -94,12 +94,8 @@ impl<'m> State<'m> {
     }
 }
 
-fn is_block(ty: Type<'_>) -> bool {
-    block_decoration(ty).is_some()
-}
-
 fn is_block_array(ty: Type<'_>) -> bool {
-    ty.is_array() && is_block(ty.element())
+    ty.is_array() && ty.element().is_block()
 }
 
 /// What [`find_part`] has found in each type, for one test.

@@ -1,6 +1,6 @@
 //! Variables.
 
-use super::{descriptor_type, is_block, logical, small_types};
+use super::{descriptor_type, logical, small_types};
 use crate::rules::is_handle;
 use crate::rules::prelude::*;
 use spirea_ir::analysis::provenance::{data_type, is_logical};
@@ -343,7 +343,7 @@ impl<'m> Variable<'m> {
         );
         let is_specialized = |part: Type<'_>| part.is_vector() && part.count() == 0;
         if ty.contains(Contents::ID_VECTOR)
-            && (is_buffer || is_block(ty))
+            && (is_buffer || ty.is_block())
             && let Some(vector) = super::find_part(&cx.state.memory.memos().specialized_vectors, ty, is_specialized)
         {
             fail!(

@@ -2,9 +2,9 @@
 
 use super::Warning;
 use crate::rules::entry_points::{Variable, has_vertex_array, storage_of};
+use crate::rules::is_handle;
 use crate::rules::memory::{Parts, find_part};
 use crate::rules::prelude::*;
-use crate::rules::{block_decoration, is_handle};
 use foldhash::HashSet;
 use spirea_ir::analysis::provenance::{AccessChain, data_type};
 
@@ -26,7 +26,7 @@ pub(super) const WARNINGS: &[Warning] = &[dynamic_indexing, undefined_handles, s
 fn indexing_capability(array: IdRef<'_>) -> Option<(Capability, &'static str)> {
     use Capability as C;
     let element = Some(data_type(array)).filter(|ty| ty.is_array())?.element();
-    let block = block_decoration(element).map(|decoration| decoration.kind);
+    let block = element.block_decoration().map(|decoration| decoration.kind);
     let image = element.image_type().image().map(|image| (image.dim, image.sampled == 2));
     Some(match (array.ty().storage_class()?, block, image) {
         (StorageClass::Uniform, Some(Decoration::Block), _) => (C::UniformBufferArrayDynamicIndexing, "10127"),
@@ -100,8 +100,8 @@ fn specialized_arrays<'m>(cx: &Context<'m>, variables: &[Variable<'m>]) -> Check
     let is_specialized = |ty: Type<'m>| ty.is_array() && ty.length().is_some_and(|length| length.const_u64().is_none());
     let known = Parts::default();
     for &Variable { id, storage, ty, block, .. } in variables {
-        let is_free =
-            storage == StorageClass::Private || storage == StorageClass::Workgroup && block_decoration(block).is_none();
+        let is_free = storage == StorageClass::Private
+            || storage == StorageClass::Workgroup && block.block_decoration().is_none();
         let whole = if arrayed.contains(&id.id()) { ty.element() } else { ty };
         // Only an array may itself be specialized, and a structure is searched once however many variables have it.
         let inside = if whole.is_array() { whole.element() } else { whole };

@@ -116,13 +116,12 @@ fn convert_use(cx: &Context<'_>, inst: view::CooperativeMatrixConvertUseEXT<'_>)
         "{} must change the use, but {matrix} has that of the result already",
         inst.title()
     );
-    if let Some((from, to)) = Layout::of(matrix.ty()).role.zip(role) {
-        let is_use = |role| matches!(role, Use::MatrixAKHR | Use::MatrixBKHR | Use::MatrixAccumulatorKHR);
+    for role in [Layout::of(matrix.ty()).role, role].into_iter().flatten() {
         ensure!(
-            is_use(from) && is_use(to),
+            matches!(role, Use::MatrixAKHR | Use::MatrixBKHR | Use::MatrixAccumulatorKHR),
             CONVERSION,
             matrix,
-            "{} converts between an accumulator and an A or a B matrix, not from {from} to {to}",
+            "{} converts between an accumulator and an A or a B matrix, but one of its matrices has the use {role}",
             inst.title()
         );
     }
