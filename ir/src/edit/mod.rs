@@ -6,6 +6,7 @@ mod blocks;
 mod clone;
 mod compact;
 mod cursor;
+mod insert;
 mod instructions;
 mod intern;
 mod markers;
