@@ -82,7 +82,7 @@ impl Judge {
             }
             Op::PtrAccessChain | Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => {
                 let Some(chain @ AccessChain { element: Some(element), .. }) = AccessChain::of(inst) else { return };
-                judge(element, &|step| step != 0 && super::is_block(chain.start()));
+                judge(element, &|step| step != 0 && chain.start().is_block());
             }
             _ => {}
         }

@@ -10,7 +10,7 @@ mod origins;
 use crate::Result;
 use crate::rewrite;
 use spirea_ir::spec::{Decoration, Op, OpClass, OpcodeTable, Section};
-use spirea_ir::{At, Id, IdRef, Inst, Module, Type};
+use spirea_ir::{At, Id, IdRef, Inst, Module};
 
 /// What the input had that can hide a mistake, where the output alone does not tell a mistake from valid code.
 pub(crate) struct Veil {
@@ -103,8 +103,4 @@ fn apply(module: &mut Module, user: Inst, position: usize, cure: Cure) -> Result
     };
     module.copy_decorations(id, veiled, |kind| kind == Decoration::NonUniform)?;
     Ok(module.set_operand(user, position, veiled.0)?)
-}
-
-fn is_block(ty: Type<'_>) -> bool {
-    ty.as_id().decorations().any(|found| matches!(found.kind, Decoration::Block | Decoration::BufferBlock))
 }

@@ -186,7 +186,7 @@ impl<'m> Judge<'m> {
             && let Found::One(variable) = self.same_address.find(chain.base)
         {
             let (declared, read) = (data_type(variable), chain.start());
-            let has_blocks = |ty: Type<'_>| ty.is_array() && super::is_block(ty.without_arrays());
+            let has_blocks = |ty: Type<'_>| ty.is_array() && ty.without_arrays().is_block();
             if declared != read && declared.exists() && (has_blocks(declared) || has_blocks(read)) {
                 exposed.add(chain.base, Cure::Chain(Some(declared.id())));
             }
