@@ -16,8 +16,14 @@ pub enum Loaded {
 
 impl Loaded {
     pub fn from(path: &Path, options: &AssembleOptions) -> Self {
+        Self::with_room(path, options, |_| 0)
+    }
+
+    /// `spare` says how many words a binary of some length may grow by without being copied.
+    fn with_room(path: &Path, options: &AssembleOptions, spare: fn(usize) -> usize) -> Self {
         let load = |contents: files::Contents| match contents.into_binary() {
-            Ok(words) => {
+            Ok(mut words) => {
+                words.reserve_exact(spare(words.len()));
                 spirea::io::read_vec(words).map(|module| Document { module, source: None }).map_err(spirea::Error::Read)
             }
             Err(other) => spirea::load(&other, options),
@@ -55,7 +61,9 @@ pub fn render_failure(error: &anyhow::Error) -> String {
 
 /// The module in a binary or an assembly file. If there is none, this prints why.
 pub fn load(path: &Path, options: &AssembleOptions) -> Result<Option<Box<Document>>> {
-    match Loaded::from(path, options) {
+    // An optimizer about doubles a shader on the way. Room that it does not use is never touched.
+    const MOST_SPARE_WORDS: usize = 1 << 20;
+    match Loaded::with_room(path, options, |words| (words + 4096).min(MOST_SPARE_WORDS)) {
         Loaded::Module(document) => Ok(Some(document)),
         Loaded::Malformed(error) => files::complain(&render_malformed(path, &error)).map(|()| None),
         Loaded::Unreadable(error) => Err(error),

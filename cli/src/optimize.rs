@@ -8,6 +8,7 @@ use spirea::io::{DisassembleOptions, disassemble};
 use spirea::opt::passes::*;
 use spirea::opt::{Error, Pipeline, Step};
 use std::ffi::OsString;
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 /// Optimize a module
@@ -222,7 +223,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     } else {
         input::load_valid(&arguments.input, &arguments.validation)?
     };
-    let Some(mut module) = module else { return Ok(Status::Invalid) };
+    // The process is about to end, which frees the module sooner than dropping it would.
+    let Some(mut module) = module.map(ManuallyDrop::new) else { return Ok(Status::Invalid) };
 
     // Standard error may be closed; that is no reason to lose the output.
     let outcome = pipeline.run_observed(&mut module, |step| _ = report(arguments, step));

@@ -39,8 +39,14 @@ impl<T: Clone + Default> IdMap<T> {
 
     /// A table that is an array for the ids below `length`.
     pub fn with_dense_len(length: usize) -> Self {
+        Self::with_room(length, 0)
+    }
+
+    /// As [`IdMap::with_dense_len`], where the array can grow by `spare` ids in place.
+    pub(crate) fn with_room(length: usize, spare: usize) -> Self {
         // Memory that comes zeroed from the system costs two faults for each page that is read before it is written.
         let mut map = Self::default();
+        map.dense.reserve_exact(length + spare);
         map.dense.resize(length, T::default());
         map
     }

@@ -26,10 +26,12 @@ pub(crate) struct Chains {
 impl Pool {
     #[inline]
     pub fn new(words: Vec<u32>) -> Self {
-        let room = words.len() + SPARE_TAGS + 1;
+        let (room, capacity) = (words.len() + SPARE_TAGS + 1, words.capacity() + SPARE_TAGS + 1);
         // In this form, the compiler asks for zeroed memory instead of writing it.
-        let tags = (0..room).map(|_| Tag::BLANK).collect();
-        Self { tags, chains: Chains { next: vec![0; room], previous: Vec::new() }, words }
+        let (mut tags, mut next): (Vec<Tag>, _) = ((0..capacity).map(|_| Tag::BLANK).collect(), vec![0; capacity]);
+        tags.truncate(room);
+        next.truncate(room);
+        Self { tags, chains: Chains { next, previous: Vec::new() }, words }
     }
 
     /// Adds an instruction's words, and gives the position of its operands.
@@ -96,7 +98,8 @@ impl Pool {
 
     #[cold]
     pub fn link_backward<'m>(&mut self, insts: impl Iterator<Item = &'m InstData>) {
-        let mut previous = vec![0; self.tags.len()];
+        let mut previous = vec![0; self.tags.len().max(self.words.capacity())];
+        previous.truncate(self.tags.len());
         for inst in insts {
             let mut uses = inst.outline.used_ids(inst.length);
             while let Some(position) = uses.next(|position| self.is_id_use(inst.start + position)) {
