@@ -16,20 +16,21 @@ pub struct Loader {
 impl Loader {
     /// Takes the words that follow the header. They become the module's operand pool as they are.
     ///
-    /// Spare capacity in `words` is taken as room for edits, and the other tables get as much.
+    /// Spare capacity in `words` is taken as room for edits, and the other tables get as much, up to about their own size.
     #[inline]
     pub fn new(header: Header, words: Vec<u32>) -> Self {
         // The bound is only a claim; the words limit how many ids there can be.
         let dense_ids = (header.bound as usize).clamp(1, words.len() + 64);
+        let spare = (words.capacity() - words.len()).min(words.len() + 4096);
         let module = Module {
             header,
-            insts: Arena::with_capacity(words.capacity() / 3),
-            blocks: Arena::with_capacity(words.capacity() / 48),
+            insts: Arena::with_capacity((words.len() + spare) / 3),
+            blocks: Arena::with_capacity((words.len() + spare) / 48),
             functions: Arena::with_capacity(4),
             first: Link::NONE,
             last: Link::NONE,
             section_ends: Default::default(),
-            ids: IdMap::with_room(dense_ids, (words.capacity() - words.len()) / 4),
+            ids: IdMap::with_room(dense_ids, spare / 4),
             types: Default::default(),
             annotations: Annotations::with_capacity((words.len() / 12).min(4096)),
             facts: Facts::default(),
@@ -38,7 +39,7 @@ impl Loader {
             places: None,
             distinct: IdMap::default(),
             spellings: IdMap::default(),
-            pool: Pool::new(words),
+            pool: Pool::new(words, spare),
         };
         Self { module, parent: Parent::MODULE, section: Section::Capabilities }
     }

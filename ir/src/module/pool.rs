@@ -25,8 +25,8 @@ pub(crate) struct Chains {
 
 impl Pool {
     #[inline]
-    pub fn new(words: Vec<u32>) -> Self {
-        let (room, capacity) = (words.len() + SPARE_TAGS + 1, words.capacity() + SPARE_TAGS + 1);
+    pub fn new(words: Vec<u32>, spare: usize) -> Self {
+        let (room, capacity) = (words.len() + SPARE_TAGS + 1, words.len() + spare + SPARE_TAGS + 1);
         // In this form, the compiler asks for zeroed memory instead of writing it.
         let (mut tags, mut next): (Vec<Tag>, _) = ((0..capacity).map(|_| Tag::BLANK).collect(), vec![0; capacity]);
         tags.truncate(room);
@@ -98,7 +98,7 @@ impl Pool {
 
     #[cold]
     pub fn link_backward<'m>(&mut self, insts: impl Iterator<Item = &'m InstData>) {
-        let mut previous = vec![0; self.tags.len().max(self.words.capacity())];
+        let mut previous = vec![0; self.tags.capacity()];
         previous.truncate(self.tags.len());
         for inst in insts {
             let mut uses = inst.outline.used_ids(inst.length);
