@@ -1,4 +1,4 @@
-//! Links the command so that it starts sooner on Linux. Each of these saves more time than validating a shader takes.
+//! Links the command so that it starts sooner on Linux.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

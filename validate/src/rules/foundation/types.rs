@@ -191,7 +191,7 @@ fn structure<'m>(cx: &Context<'m>, inst: view::TypeStruct<'m>) -> Check {
                 "a runtime array must be the last member of its structure"
             );
             ensure!(
-                [Decoration::Block, Decoration::BufferBlock].into_iter().any(|block| ty.as_id().has_decoration(block)),
+                ty.is_block(),
                 RUNTIME_ARRAY, member, "{ty} ends in a runtime array, so it must be a block";
                 .help("decorate the structure with Block")
             );
