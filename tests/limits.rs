@@ -256,6 +256,19 @@ fn long_chains_of_values_constants_and_pointers() {
 }
 
 #[test]
+fn chains_that_use_the_pointer_before_them_twice() {
+    let text = format!(
+        r#"OpCapability RayTracingKHR OpCapability GroupNonUniform OpExtension "SPV_KHR_ray_tracing"
+        OpMemoryModel Logical GLSL450 OpEntryPoint RayGenerationKHR %main "main" %p0 OpDecorate %p0 BuiltIn SubgroupSize
+        %void = OpTypeVoid %action = OpTypeFunction %void %uint = OpTypeInt 32 0
+        %input = OpTypePointer Input %uint %p0 = OpVariable %input Input
+        %main = OpFunction %void None %action %entry = OpLabel {} OpReturn OpFunctionEnd"#,
+        repeat(100, "%p# = OpAccessChain %input %p< %p<")
+    );
+    assert_says(exercise(parse(&text), &spirea::TargetEnv::VULKAN_1_3.into()), "access-chain/");
+}
+
+#[test]
 fn one_long_list_of_decorations_or_modes_for_many_targets() {
     let variables = repeat(DEEP, "%x# = OpVariable %shared Workgroup");
     let group =

@@ -4,7 +4,7 @@
 //! [`Tracer`] remembers its work, so asking it about every pointer of a module is linear too.
 
 use crate::spec::{AddressingModel, Op, StorageClass};
-use crate::{FunctionRef, Id, IdMap, IdRef, Ids, InstRef, Type, view};
+use crate::{FunctionRef, Id, IdMap, IdRef, Ids, InstRef, Operand, Type, view};
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 
@@ -20,6 +20,13 @@ pub fn is_logical(ty: Type<'_>) -> bool {
 pub fn data_type(pointer: IdRef<'_>) -> Type<'_> {
     let untyped = (pointer.opcode() == Op::UntypedVariableKHR).then(|| pointer.cast::<view::UntypedVariableKHR>());
     untyped.flatten().and_then(|variable| variable.data_type()).map_or(pointer.ty().pointee(), IdRef::as_type)
+}
+
+/// The pointer that a chain, a copy or a cast derives from this use of another.
+///
+/// A derived pointer has one such use, so following these from a variable visits none twice, even in an invalid module.
+pub fn derived(used: Operand<'_>) -> Option<IdRef<'_>> {
+    used.inst().result().filter(|&result| parent(result).is_some_and(|parent| parent.at == used.at))
 }
 
 /// Any of the eight access chain instructions.
@@ -418,17 +425,15 @@ fn returned(function: IdRef<'_>) -> impl Iterator<Item = Node> {
     blocks.filter_map(|block| Some(Node::Pointer(block.last().cast::<view::ReturnValue>()?.value().id())))
 }
 
-/// Each derived pointer has one parent, so the walk from a variable is over a tree.
 fn stored(variable: IdRef<'_>, sources: &mut Vec<Node>) {
     let initializer = variable.cast::<view::Variable>().and_then(view::Variable::initializer);
     sources.extend(initializer.map(|initializer| Node::Pointer(initializer.id())));
     let mut pending = vec![variable];
     while let Some(pointer) = pending.pop() {
         for used in pointer.uses() {
-            let is_this = |operand: IdRef<'_>| operand.operand().is_some_and(|it| it.position() == used.position());
             match used.inst().cast::<view::Store>() {
-                Some(store) if is_this(store.pointer()) => sources.push(Node::Pointer(store.object().id())),
-                _ => pending.extend(used.inst().result().filter(|&result| parent(result).is_some_and(is_this))),
+                Some(store) if store.pointer().at == used.at => sources.push(Node::Pointer(store.object().id())),
+                _ => pending.extend(derived(used)),
             }
         }
     }

@@ -94,7 +94,7 @@ impl<'m> Definitions<'m> {
             let is_right = if traits.takes_any_id {
                 id.is_defined()
             } else {
-                self.table[id.id()].until >= self.site.block || self.is_right_without_value(id, traits)
+                self.table[id.id()].until >= self.site.block || self.is_right_otherwise(id, traits)
             };
             if !is_right {
                 self.look_closer(cx, inst, id, traits);
@@ -103,13 +103,14 @@ impl<'m> Definitions<'m> {
     }
 
     #[inline(always)]
-    fn is_right_without_value(&self, id: IdRef<'m>, traits: &Traits) -> bool {
+    fn is_right_otherwise(&self, id: IdRef<'m>, traits: &Traits) -> bool {
         let Definition { kind, block, .. } = self.table[id.id()];
         match kind {
             Kind::Unseen => traits.forward.contains(position(id)) && id.is_defined(),
             Kind::Type | Kind::Untyped => {
                 traits.untyped.contains(position(id)) && (block == Site::GLOBAL || block >= self.site.function)
             }
+            Kind::Value => traits.joins && block >= self.site.function,
             _ => kind == Kind::NonSemantic && traits.result == Kind::NonSemantic && block == Site::GLOBAL,
         }
     }

@@ -18,6 +18,8 @@ pub(super) struct Traits {
     pub is_special: bool,
     /// Whether all its operands may name anything that the module defines.
     pub takes_any_id: bool,
+    /// Whether its values come from other blocks, and are judged at the function's end.
+    pub joins: bool,
     /// The operands that may name an id that is defined later.
     pub forward: Positions,
     /// The operands that need not be values.
@@ -129,6 +131,7 @@ impl Traits {
                 || spirea_ir::analysis::requirements::is_gated(opcode),
             takes_any_id: (opcode.section() as u8) < Section::Globals as u8
                 && forward.0 & untyped.0 == Positions::ALL.0,
+            joins: matches!(opcode, Op::Phi),
             forward,
             untyped,
         }
@@ -201,6 +204,8 @@ const fn untyped(opcode: Op) -> Positions {
         Op::BranchConditional | Op::Switch => Positions::from(1),
         Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => Positions::ALL,
         Op::AbortKHR => Positions::only(0),
+        // The first parents. A set cannot hold every other one of the later positions.
+        Op::Phi => Positions(0b10_1010_1010_1000),
         Op::ExtInst
         | Op::ExtInstWithForwardRefsKHR
         | Op::UntypedAccessChainKHR

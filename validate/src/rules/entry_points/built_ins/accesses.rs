@@ -4,7 +4,7 @@ use super::super::variable::Variable;
 use super::Declared;
 use crate::Rule;
 use crate::rules::prelude::*;
-use spirea_ir::analysis::provenance::{AccessChain, data_type};
+use spirea_ir::analysis::provenance::{AccessChain, data_type, derived};
 
 rules! {
     DECORATION = "built-in/volatile", "Vulkan: Standalone SPIR-V Validation", "In a ray tracing shader, a built-in that may change is decorated with Volatile.", "VUID-StandaloneSpirv-VulkanMemoryModel-04678";
@@ -87,17 +87,14 @@ fn limit_steady_reads<'m>(cx: &Context<'m>, variable: &Variable<'m>) {
 fn for_each_access<'m>(variable: IdRef<'m>, member: Option<u32>, mut visit: impl FnMut(InstRef<'m>)) {
     let (mut next, mut pending) = (Some((variable, member)), Vec::new());
     while let Some((pointer, member)) = next {
-        for user in pointer.users() {
-            let first_index = match AccessChain::of(user) {
-                Some(mut chain) if chain.base == pointer => chain.indexes.next(),
-                None if user.opcode() == Op::CopyObject => None,
-                _ => {
-                    visit(user);
-                    continue;
-                }
+        for used in pointer.uses() {
+            let Some(result) = derived(used) else {
+                visit(used.inst());
+                continue;
             };
+            let first_index = AccessChain::of(used.inst()).and_then(|mut chain| chain.indexes.next());
             if member.zip(first_index).is_none_or(|(member, index)| index.const_u32() == Some(member)) {
-                pending.extend(user.result().map(|result| (result, member.filter(|_| first_index.is_none()))));
+                pending.push((result, member.filter(|_| first_index.is_none())));
             }
         }
         next = pending.pop();
