@@ -118,3 +118,12 @@ fn random_call_graphs_agree_with_a_walk_over_the_bodies() {
         assert_eq!(module.functions().map(|root| uses.by_function(root)).collect::<Vec<_>>(), expected);
     }
 }
+
+#[test]
+fn what_any_entry_point_uses_is_listed_once() {
+    let module = example();
+    let calls = CallGraph::new(&module);
+    assert_eq!(names(&module, &GlobalUses::new(&module, &calls).by_any_entry_point()), "%shared %target %holder");
+    let pointees = GlobalUses::filtered(&module, &calls, |variable| !variable.ty().pointee().is_pointer());
+    assert_eq!(names(&module, &pointees.by_any_entry_point()), "%shared %target");
+}

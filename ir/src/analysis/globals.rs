@@ -3,6 +3,7 @@
 use super::{CallGraph, NodeIndex};
 use crate::spec::Section;
 use crate::{EntryPoint, FunctionRef, Id, IdRef, InstRef, Module};
+use petgraph::visit::Dfs;
 use std::cell::OnceCell;
 use std::collections::BinaryHeap;
 
@@ -96,6 +97,21 @@ impl<'m, 'c> GlobalUses<'m, 'c> {
     pub fn by_entry_points(&self) -> impl Iterator<Item = (EntryPoint<'m>, Vec<Id>)> {
         let entries = self.module.entry_points();
         entries.clone().zip(self.by_roots(entries.map(|entry| self.calls.node(entry.function()?.handle()))))
+    }
+
+    /// The variables that some entry point uses, in the order of their declarations.
+    pub fn by_any_entry_point(&self) -> Vec<Id> {
+        let graph = self.calls.graph();
+        let mut search = Dfs::empty(graph);
+        search.stack.extend(self.module.entry_points().filter_map(|entry| self.calls.node(entry.function()?.handle())));
+        let mut is_used = vec![false; self.globals.len()];
+        while let Some(node) = search.next(graph) {
+            paired_with(&self.users, node.index()).for_each(|place| is_used[place] = true);
+        }
+        // Later globals first, since they refer to earlier ones.
+        self.references.iter().rev().for_each(|&(place, referent)| is_used[referent] |= is_used[place]);
+        let used = self.globals.iter().zip(is_used).filter(|&(global, is_used)| is_used && global.is_wanted);
+        used.map(|(global, _)| global.id).collect()
     }
 
     /// An instruction that names `variable`, in `function` or in one that it calls.

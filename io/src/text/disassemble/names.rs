@@ -30,13 +30,27 @@ impl Name {
     }
 }
 
+/// A name in use.
+struct Taken {
+    name: Name,
+    /// The first suffix that has not been tried on it.
+    suffix: u32,
+    /// Kept so that the table can grow without reading every name again.
+    hash: u32,
+}
+
+/// The table takes bits from both ends of a hash.
+#[inline]
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
 /// Names are given in the module's order. The first name of an id stays, and a name that is taken gets a suffix.
 #[derive(Default)]
 pub struct Names {
     bytes: Vec<u8>,
     by_id: IdMap<Name>,
-    /// Each name in use, with the first suffix that has not been tried on it.
-    taken: HashTable<(Name, u32)>,
+    taken: HashTable<Taken>,
     hasher: RandomState,
     /// Whether some name is a number, which an id without a name could collide with.
     has_numbers: bool,
@@ -122,8 +136,9 @@ impl Names {
                 self.bytes.truncate(base_end);
             }
             let (bytes, base) = (&self.bytes, &self.bytes[start..base_end]);
-            if let Some(entry) = self.taken.find_mut(self.hasher.hash_one(base), |entry| entry.0.of(bytes) == base) {
-                entry.1 = suffix;
+            let hash = widened(self.hasher.hash_one(base) as u32);
+            if let Some(taken) = self.taken.find_mut(hash, |taken| taken.name.of(bytes) == base) {
+                taken.suffix = suffix;
             }
         }
         self.by_id[id] = self.name_from(start);
@@ -136,11 +151,12 @@ impl Names {
     /// Marks the bytes from `start` as a name in use. If they already are one, this gives its next suffix.
     fn take(&mut self, start: usize) -> Option<u32> {
         let (name, bytes) = (self.name_from(start), &self.bytes);
-        let hash = |name: Name| self.hasher.hash_one(name.of(bytes));
-        match self.taken.entry(hash(name), |entry| entry.0.of(bytes) == &bytes[start..], |entry| hash(entry.0)) {
-            hashbrown::hash_table::Entry::Occupied(entry) => Some(entry.get().1),
+        let hash = self.hasher.hash_one(name.of(bytes)) as u32;
+        let is_same = |taken: &Taken| taken.hash == hash && taken.name.of(bytes) == name.of(bytes);
+        match self.taken.entry(widened(hash), is_same, |taken| widened(taken.hash)) {
+            hashbrown::hash_table::Entry::Occupied(entry) => Some(entry.get().suffix),
             hashbrown::hash_table::Entry::Vacant(entry) => {
-                entry.insert((name, 0));
+                entry.insert(Taken { name, suffix: 0, hash });
                 None
             }
         }

@@ -353,8 +353,9 @@ impl<'a, 'm> Checker<'a, 'm> {
 
     fn nesting(&self, limit: u32) -> Check {
         for construct in self.structure.constructs().iter().filter(|construct| construct.depth > limit) {
-            // A header is as deep as the blocks around it, so a construct with no other block adds nothing.
-            if let Some(inner) = self.structure.blocks(construct).nth(1) {
+            // A header is as deep as the blocks around it, unless it is its loop's continue target too.
+            let is_inside = construct.continue_target == Some(construct.header);
+            if let Some(inner) = self.structure.blocks(construct).nth(usize::from(!is_inside)) {
                 fail!(
                     NESTING, self.block(inner), "{} is nested {} deep, and the limit is {limit}", self.block(inner), construct.depth;
                     .help("`--max-control-flow-nesting-depth` raises the limit")

@@ -2,6 +2,7 @@
 
 use super::{Applied, Kinds, Pass, Variable, descriptor_type, search};
 use crate::rules::prelude::*;
+use spirea_ir::analysis::globals::GlobalUses;
 use spirea_ir::analysis::provenance::data_type;
 
 rules! {
@@ -91,6 +92,7 @@ fn is_bound<'m>(cx: &Context<'m>, Variable { id, class, .. }: Variable<'m>) -> C
     const BOUND: Kinds = Kinds::any(&[Decoration::DescriptorSet, Decoration::Binding]);
     if !matches!(class, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer)
         || cx.kinds(id.id()).surely_has(BOUND)
+        || cx.options.before_hlsl_legalization && !is_used(cx, id)
     {
         return Ok(());
     }
@@ -107,6 +109,13 @@ fn is_bound<'m>(cx: &Context<'m>, Variable { id, class, .. }: Variable<'m>) -> C
         .help("in GLSL, `layout(set = S, binding = B)` gives both")
     );
     Ok(())
+}
+
+/// Whether some entry point uses the variable. Legalization removes the others, so they need no binding before it.
+#[cold]
+fn is_used(cx: &Context<'_>, variable: IdRef<'_>) -> bool {
+    let gather = || GlobalUses::new(cx.module, cx.call_graph()).by_any_entry_point().into_iter().collect();
+    cx.state.decorations.used.get_or_init(gather).contains(&variable.id())
 }
 
 #[cold]

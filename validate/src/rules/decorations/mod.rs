@@ -16,7 +16,7 @@ pub(super) use summary::{Kinds, Pass};
 use super::descriptor_type;
 use super::prelude::*;
 use spirea_ir::analysis::provenance::data_type;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 pub(super) const FAMILIES: &[Family] = &[
     Family { on_instruction: checks! { Variable | UntypedVariableKHR => variable }, ..Family::EMPTY },
@@ -39,6 +39,8 @@ pub(super) struct State<'m> {
     descriptors: super::memory::Parts<'m>,
     /// Whether some `Workgroup` variable is a block or untyped.
     shares_blocks: Cell<bool>,
+    /// The global variables that some entry point uses.
+    used: OnceCell<foldhash::HashSet<Id>>,
 }
 
 /// A variable, as the rules on decorations see it.

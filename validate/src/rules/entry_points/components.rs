@@ -64,8 +64,9 @@ fn fits<'m>(cx: &Context<'m>, decoration: DecorationRef<'m>, target: IdRef<'m>, 
     }
     let (ty, first) = (whole.without_arrays(), u64::from(decoration.value()));
     let (count, is_wide) = (components_of(ty), ty.width() == 64);
-    let error = if !ty.is(Class::SCALAR_OR_VECTOR, Class::NUMBER) {
-        error!(TYPE, decoration, "Component is for numbers, vectors and arrays of them, not for {whole}").vuid("10583")
+    let error = if !ty.is(Class::SCALAR_OR_VECTOR, Class::NUMBER) || whole.contains(Contents::RUNTIME_ARRAY) {
+        error!(TYPE, decoration, "Component is for numbers, vectors and sized arrays of them, not for {whole}")
+            .vuid("10583")
     } else if first >= PER_LOCATION {
         error!(RANGE, decoration, "a location has the components 0 to 3, not {first}").vuid("04920")
     } else if is_wide && count > PER_LOCATION {

@@ -197,7 +197,8 @@ fn structure<'m>(cx: &Context<'m>, inst: view::TypeStruct<'m>) -> Check {
             );
         }
     }
-    if ty.depth() > limits.struct_depth {
+    // An empty structure has no depth as a type, but is a level of nesting.
+    if ty.depth() >= limits.struct_depth {
         let depth = cx.state.foundation.struct_depths.get_or_init(|| struct_depths(cx))[&ty.id()];
         ensure!(
             depth <= limits.struct_depth,

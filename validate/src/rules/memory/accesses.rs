@@ -1,7 +1,7 @@
 //! Loads, stores and copies.
 
 use super::operands::{self, Access};
-use super::{descriptor_type, heaps, logical, pointers, small_types};
+use super::{descriptor_type, find_part, heaps, logical, pointers, small_types};
 use crate::rules::prelude::*;
 use crate::rules::signature::{ANY, BOOL, INT, NUMBER, RESULT, Signature};
 use spirea_ir::analysis::provenance::data_type;
@@ -64,6 +64,7 @@ fn is_plain_store(cx: &Context<'_>, store: view::Store<'_>) -> bool {
             )
         )
         && !ty.contains(HANDLES.or(Contents::VOID))
+        && !(ty.contains(Contents::OTHER_POINTER) && cx.vulkan)
         && logical::has_plain_origin(cx, pointer)
         && operands::are_plain(store.memory_access())
 }
@@ -112,10 +113,23 @@ fn store<'m>(cx: &Context<'m>, store: view::Store<'m>) -> Check {
     writable(cx, *store, pointer, class)?;
     stored_type(cx, pointer, object)?;
     ensure!(
-        !ty.contains(HANDLES) || !cx.vulkan || cx.options.before_hlsl_legalization,
+        !cx.vulkan || cx.options.before_hlsl_legalization || !leads_to_handle(cx, ty),
         HANDLE, object, "in Vulkan, {ty} cannot be stored"; .help("load the handle from its own variable where it is used")
     );
     Access::write(*store, pointer).check(cx, class, store.memory_access())
+}
+
+/// Whether the type holds a handle, or a logical pointer that leads to one.
+fn leads_to_handle<'m>(cx: &Context<'m>, ty: Type<'m>) -> bool {
+    /// Forward pointers can form a cycle.
+    const MOST_POINTERS: usize = 16;
+    let points_to_handle = |part: Type<'m>| {
+        let pointees = std::iter::successors(Some(part), |ty| ty.is_pointer().then(|| ty.pointee().without_arrays()));
+        pointees.take(MOST_POINTERS).any(|pointee| pointee.contains(HANDLES))
+    };
+    ty.contains(HANDLES)
+        || ty.contains(Contents::OTHER_POINTER)
+            && find_part(&cx.state.memory.memos().handle_pointers, ty, points_to_handle).is_some()
 }
 
 fn writable<'m>(cx: &Context<'m>, inst: InstRef<'m>, pointer: IdRef<'m>, class: StorageClass) -> Check {

@@ -57,6 +57,7 @@ struct Memos<'m> {
     variable_pointers: RefCell<logical::VariablePointers<'m>>,
     small_types: OnceCell<small_types::Reached>,
     forbidden_pointers: Parts<'m>,
+    handle_pointers: Parts<'m>,
     specialized_vectors: Parts<'m>,
     /// The pairs of structures whose layouts have been compared, and whether they are in a last member.
     compared: RefCell<foldhash::HashSet<(Id, Id, bool)>>,
@@ -73,6 +74,7 @@ impl<'m> State<'m> {
                 variable_pointers: logical::VariablePointers::new().into(),
                 small_types: OnceCell::new(),
                 forbidden_pointers: Parts::default(),
+                handle_pointers: Parts::default(),
                 specialized_vectors: Parts::default(),
                 compared: RefCell::default(),
             })

@@ -8,6 +8,7 @@ use spirea_ir::analysis::provenance::{data_type, is_logical};
 rules! {
     TYPE = "variable/type", "OpVariable", "A variable's result type is a pointer into the variable's own storage class.";
     DATA_TYPE = "variable/data-type", "SPV_KHR_untyped_pointers", "An untyped variable has a data type, unless its storage class and environment let it go without.", "VUID-StandaloneSpirv-OpUntypedVariableKHR-11167", "VUID-StandaloneSpirv-OpUntypedVariableKHR-11347";
+    ELEMENT = "variable/array-element", "SPV_INTEL_variable_length_array", "The Element Type of an untyped variable-length array is a type that holds data.";
     CLASS = "variable/storage-class", "OpVariable", "Variables in functions, and only those, are in Function storage; none is in Generic or PhysicalStorageBuffer.";
     COUNT = "variable/count", "Universal Limits", "A module has no more local and global variables than the limits allow.";
     INITIALIZER = "variable/initializer", "OpVariable", "An initializer is a constant or a global variable, of the type that the variable holds.";
@@ -28,6 +29,7 @@ pub(super) const FAMILY: Family = Family {
     on_instruction: checks! {
         Variable => |cx, inst| if counts_as_plain_local(cx, inst) { Ok(()) } else { variable(cx, inst) },
         UntypedVariableKHR => variable,
+        UntypedVariableLengthArrayINTEL => array_element,
     },
     ..Family::EMPTY
 };
@@ -105,6 +107,16 @@ fn variable<'m>(cx: &Context<'m>, declared: view::Variable<'m>) -> Check {
         variable.runtime_arrays(cx)?;
         small_types::variable(cx, inst, class, variable.ty)?;
     }
+    Ok(())
+}
+
+fn array_element<'m>(_: &Context<'m>, array: view::UntypedVariableLengthArrayINTEL<'m>) -> Check {
+    let element = array.element_type();
+    ensure!(
+        element.is_type() && !matches!(element.opcode(), Op::TypeVoid | Op::TypeFunction),
+        ELEMENT, element, "the Element Type of a variable-length array must be a type that holds data, but {element} is an {}", element.opcode();
+        .related(element.def(), "defined here")
+    );
     Ok(())
 }
 
