@@ -84,6 +84,15 @@ fn an_array_without_a_fixed_length_has_no_size() {
 }
 
 #[test]
+fn an_array_of_such_arrays_reaches_to_where_the_last_starts() {
+    let module = module(
+        "OpDecorate %inner ArrayStride 8 OpDecorate %outer ArrayStride 64",
+        "%length = OpSpecConstant %u32 4 %inner = OpTypeArray %vec2 %length %outer = OpTypeArray %inner %three",
+    );
+    assert_eq!(measure(Layouts::new(Std430), named(&module, "outer")), (8, 128));
+}
+
+#[test]
 fn descriptors_have_the_layout_that_they_are_given() {
     let module = module(
         "OpDecorateId %samplers ArrayStrideIdEXT %size",

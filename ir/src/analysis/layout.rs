@@ -118,10 +118,12 @@ pub fn stride_decoration(ty: Type<'_>) -> Option<DecorationRef<'_>> {
 enum Measured {
     Struct(Layout),
     /// Arrays in arrays around `leaf`, whose layout may depend on the member that holds them. `last` is the offset of
-    /// the last leaf, if all lengths are fixed.
+    /// the last leaf.
     Array {
         leaf: Id,
-        last: Option<u64>,
+        last: u64,
+        /// Whether all lengths are fixed. If not, `last` is where the last array without a fixed length starts.
+        is_sized: bool,
     },
 }
 
@@ -299,14 +301,20 @@ impl Layouts {
 
     fn measure_array(&self, array: Type<'_>) -> Measured {
         let element = array.element();
-        let (leaf, inner_last) = match element.is_array().then(|| self.measured(element)) {
-            None => (element.id(), Some(0)),
-            Some(Some(Measured::Array { leaf, last })) => (leaf, last),
-            Some(_) => (Id(0), Some(0)),
+        let (leaf, inner_last, is_sized) = match element.is_array().then(|| self.measured(element)) {
+            None => (element.id(), 0, true),
+            Some(Some(Measured::Array { leaf, last, is_sized })) => (leaf, last, is_sized),
+            Some(_) => (Id(0), 0, true),
+        };
+        let Some(length) = array.length().and_then(IdRef::const_u64) else {
+            return Measured::Array { leaf, last: 0, is_sized: false };
         };
         let stride = stride_decoration(array).and_then(|stride| self.bytes(stride)).unwrap_or(0);
-        let own_last = array.length().and_then(IdRef::const_u64).map(|n| n.saturating_sub(1).saturating_mul(stride));
-        Measured::Array { leaf, last: own_last.zip(inner_last).map(|(own, inner)| own.saturating_add(inner)) }
+        Measured::Array {
+            leaf,
+            last: length.saturating_sub(1).saturating_mul(stride).saturating_add(inner_last),
+            is_sized,
+        }
     }
 
     /// The layout of a type whose aggregates have been measured.
@@ -331,10 +339,10 @@ impl Layouts {
         } else {
             match self.measured(ty) {
                 Some(Measured::Struct(layout)) => layout,
-                Some(Measured::Array { leaf, last }) => {
+                Some(Measured::Array { leaf, last, is_sized }) => {
                     let leaf = ty.module().id(leaf).as_type();
                     let layout = self.known(leaf, matrix);
-                    let size = last.map_or(0, |last| last.saturating_add(layout.size));
+                    let size = last.saturating_add(if is_sized { layout.size } else { 0 });
                     Layout { alignment: self.array_alignment(leaf, layout), size }
                 }
                 None => self.opaque(ty).unwrap_or(Layout::NONE),

@@ -4,6 +4,7 @@ use super::offsets::{self, Placed};
 use super::summary::LAYOUT;
 use super::{Kinds, Pass, Variable, descriptor_type, is_block, search};
 use crate::rules::prelude::*;
+use spirea_ir::analysis::layout::LayoutRules;
 use spirea_ir::analysis::provenance::AccessChain;
 
 rules! {
@@ -12,7 +13,7 @@ rules! {
 
 pub(super) const FAMILY: Family = Family {
     rules: RULES,
-    on_instruction: checks! { UntypedArrayLengthKHR => array_length },
+    on_instruction: checks! { UntypedArrayLengthKHR => array_length, AbortKHR => abort_message },
     on_module: &[(Phase::Instructions, pointers)],
     ..Family::EMPTY
 };
@@ -106,6 +107,15 @@ fn moved_type(pointer: Operand<'_>) -> Option<Type<'_>> {
 fn array_length<'m>(cx: &Context<'m>, length: view::UntypedArrayLengthKHR<'m>) -> Check {
     if let Some(class) = length.pointer().ty().storage_class().filter(|_| cx.vulkan) {
         offsets::check(cx, Placed { ty: length.structure().as_type(), class, by: *length });
+    }
+    Ok(())
+}
+
+fn abort_message<'m>(cx: &Context<'m>, abort: view::AbortKHR<'m>) -> Check {
+    if cx.vulkan {
+        offsets::check_under(cx, abort.message_type().as_type(), LayoutRules::Scalar, &|error| {
+            error.related(*abort, "this passes it to the application, under scalar rules")
+        });
     }
     Ok(())
 }

@@ -57,17 +57,25 @@ pub(super) struct Memo<'m> {
     members: Vec<Member>,
 }
 
-/// Reports the first fault of each array and structure in a type, once.
-pub(super) fn check<'m>(cx: &Context<'m>, placed: Placed<'m>) {
-    let Placed { mut ty, class, by } = placed;
-    if !(ty.is_struct() || ty.is_array()) || cx.options.skip_block_layout {
-        return;
-    }
+pub(super) fn check<'m>(cx: &Context<'m>, Placed { mut ty, class, by }: Placed<'m>) {
     // Each element of an array of descriptors is a buffer of its own.
     if class != StorageClass::PhysicalStorageBuffer && ty.is_array() && is_block(cx, ty.element()) {
         ty = ty.element();
     }
     let rules = rules_for(cx, ty, class);
+    check_under(cx, ty, rules, &|error| explain(error, by, class, rules));
+}
+
+/// Reports the first fault of each array and structure in a type, once.
+pub(super) fn check_under<'m>(
+    cx: &Context<'m>,
+    ty: Type<'m>,
+    rules: LayoutRules,
+    explain: &dyn Fn(Box<Diagnostic>) -> Box<Diagnostic>,
+) {
+    if !(ty.is_struct() || ty.is_array()) || cx.options.skip_block_layout {
+        return;
+    }
     let Memo { layouts, checked, pending, members } = &mut *cx.state.decorations.offsets.borrow_mut();
     let layouts = layouts[rules as usize].get_or_insert_with(|| new_layouts(cx, rules));
     let mut checker = Checker { layouts, pending };
@@ -84,7 +92,7 @@ pub(super) fn check<'m>(cx: &Context<'m>, placed: Placed<'m>) {
             && let Err(error) = if part.ty.is_struct() { checker.structure(part, members) } else { checker.array(part) }
         {
             checked.insert(key, u16::MAX);
-            cx.report(Err(explain(error, by, class, rules)));
+            cx.report(Err(explain(error)));
         }
         next = checker.pending.pop();
     }

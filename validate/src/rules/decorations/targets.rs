@@ -105,9 +105,8 @@ impl Target {
                     || opcode.is_ext_inst()
             }
             Self::MatrixConversion => {
-                id.ty().is_cooperative_matrix()
-                    && (opcode.class() == OpClass::Conversion && opcode != Op::Bitcast
-                        || opcode == Op::CooperativeMatrixConvertNV)
+                id.ty().opcode() == Op::TypeCooperativeMatrixKHR
+                    && ((Op::ConvertFToU..=Op::FConvert).contains(&opcode) || opcode == Op::CooperativeMatrixConvertNV)
             }
         }
     }
@@ -127,7 +126,7 @@ impl Target {
             Self::MemoryObject => "variables and pointer parameters",
             Self::Value => "values that are not void",
             Self::Wrapping => "OpIAdd, OpISub, OpIMul, OpShiftLeftLogical, OpSNegate and extended instructions",
-            Self::MatrixConversion => "numerical conversions of cooperative matrices",
+            Self::MatrixConversion => "numerical conversions of KHR cooperative matrices",
         }
     }
 

@@ -3,7 +3,7 @@
 use super::locations::Locations;
 use super::transform_feedback::Captures;
 use super::variable::{Variable, is_input_or_output, storage_of};
-use super::{built_ins, stage_io, title};
+use super::{Kinds, built_ins, locations, stage_io, title};
 use crate::Report;
 use crate::rules::prelude::*;
 use spirea_ir::analysis::globals::GlobalUses;
@@ -102,7 +102,7 @@ impl<'m> Walk<'m> {
                     return Ok(());
                 }
                 if let Some(row) = SINGLE.iter().position(|&(single, _)| single == storage) {
-                    return is_only_one(cx, entry, SINGLE[row], singles[row].replace(id), id);
+                    is_only_one(cx, entry, SINGLE[row], singles[row].replace(id), id)?;
                 }
                 self.stage_variable(cx, entry, id, storage, is_repeat)
             });
@@ -125,6 +125,9 @@ impl<'m> Walk<'m> {
         is_repeat: bool,
     ) -> Check {
         if !is_input_or_output(storage) && storage != StorageClass::TileImageEXT {
+            if cx.vulkan && cx.kinds(id.id()).may_have(Kinds::of(Decoration::BuiltIn)) {
+                locations::built_in_is_unplaced(&Variable::new(cx, id, storage))?;
+            }
             if cx.has(Capability::MeshShadingEXT) && id.has_decoration(Decoration::PerPrimitiveEXT) {
                 stage_io::per_primitive(cx, entry.model(), cx.module.id(id.id()), storage)?;
             }

@@ -89,11 +89,9 @@ impl<'m> Locations<'m> {
             }));
             return Ok(());
         }
-        if let Some(placement) = marks.location.or(marks.component).filter(|_| variable.is_built_in()) {
-            fail!(BUILT_IN, id, "{id} is a built-in, so it cannot have a {}", placement.kind; .related(placement, "decorated here"));
-        }
+        built_in_is_unplaced(variable)?;
         let ty = if has_vertex_array(model, variable) { variable.ty.element() } else { variable.ty };
-        if !STAGES.has(model) || marks.built_in.is_some() || ty.is_struct() && variable.members.built_in.is_some() {
+        if !STAGES.has(model) || marks.built_in.is_some() {
             return Ok(());
         }
         match (model, storage, marks.index) {
@@ -106,6 +104,9 @@ impl<'m> Locations<'m> {
                 space.layer = marks.stream
             }
             _ => {}
+        }
+        if ty.is_struct() && variable.members.built_in.is_some() {
+            return Ok(());
         }
         let sampling = ((model, storage) == (Model::Fragment, StorageClass::Input)).then_some(marks.sampling);
         if let Some(location) = marks.location {
@@ -317,4 +318,13 @@ fn overlap<'m>(entry: EntryPoint<'m>, first: &Span<'m>, second: &Span<'m>, locat
         .related(first.location, format!("{a} starts here"))
         .related(entry, format!("in {}", title(entry)))
         .help("move one of them to a free location"))
+}
+
+#[inline]
+pub(super) fn built_in_is_unplaced(variable: &Variable<'_>) -> Check {
+    let (id, marks) = (variable.id, &variable.marks);
+    if let Some(placement) = marks.location.or(marks.component).filter(|_| variable.is_built_in()) {
+        fail!(BUILT_IN, id, "{id} is a built-in, so it cannot have a {}", placement.kind; .related(placement, "decorated here"));
+    }
+    Ok(())
 }

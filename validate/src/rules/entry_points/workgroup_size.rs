@@ -50,7 +50,7 @@ fn check(cx: &Context<'_>) {
         if cx.vulkan {
             cx.report(vulkan_declaration(cx, entry, first));
         }
-        cx.report(precedes_matrices(cx, entry, first));
+        cx.report(precedes_matrices(cx, entry, sizes.clone()));
         cx.report(match built_in {
             Some(_) => overriding.as_ref().map_or(Ok(()), |size| size.suits_derivatives(entry)),
             // There are two such modes, and repeating one is an error of its own.
@@ -91,9 +91,13 @@ fn vulkan_declaration<'m>(cx: &Context<'m>, entry: EntryPoint<'m>, size: Option<
     Ok(())
 }
 
-fn precedes_matrices<'m>(cx: &Context<'m>, entry: EntryPoint<'m>, size: Option<view::ExecutionMode<'m>>) -> Check {
+fn precedes_matrices<'m>(
+    cx: &Context<'m>,
+    entry: EntryPoint<'m>,
+    sizes: impl Iterator<Item = view::ExecutionMode<'m>>,
+) -> Check {
     let Some(matrix) = cx.state.entry_points.workgroup_matrix.get() else { return Ok(()) };
-    let Some(size) = size else {
+    let Some(size) = sizes.last() else {
         fail!(
             MATRIX, matrix, "a matrix with Workgroup scope needs a local size, which {} lacks", title(entry);
             .related(entry, "the entry point").help("declare the execution mode `LocalSize` or `LocalSizeId`")

@@ -162,7 +162,7 @@ fn pointer_argument<'m>(cx: &Context<'m>, argument: IdRef<'m>, class: StorageCla
     let whole = matches!(argument.opcode(), Op::Variable | Op::UntypedVariableKHR | Op::FunctionParameter);
     let problem = match class {
         S::UniformConstant => return Ok(()),
-        S::Function | S::Private | S::Workgroup | S::AtomicCounter | S::TileImageEXT => {
+        S::Function | S::Private | S::Workgroup | S::AtomicCounter | S::TileImageEXT | S::ShaderRecordBufferKHR => {
             if whole {
                 return Ok(());
             }

@@ -29,9 +29,10 @@ pub(super) const OPCODES: [Op; 8] = [
     Op::ImageBlockMatchGatherSSDQCOM,
     Op::ImageBlockMatchGatherSADQCOM,
 ];
-const DECORATIONS: [Decoration; 2] = [Decoration::WeightTextureQCOM, Decoration::BlockMatchTextureQCOM];
-const CAPABILITIES: [Capability; 3] =
-    [Capability::TextureSampleWeightedQCOM, Capability::TextureBlockMatchQCOM, Capability::TextureBlockMatch2QCOM];
+const DECORATIONS: [Decoration; 3] =
+    [Decoration::WeightTextureQCOM, Decoration::BlockMatchTextureQCOM, Decoration::BlockMatchSamplerQCOM];
+/// Each of the decorations needs one of these.
+const EXTENSIONS: [Extension; 2] = [Extension::SPV_QCOM_image_processing, Extension::SPV_QCOM_image_processing2];
 
 fn both(inst: view::ImageBlockMatchSSDQCOM<'_>, decoration: Decoration) -> Check {
     decorated(inst.target(), decoration)?;
@@ -61,13 +62,13 @@ fn decorated(sampled_image: IdRef<'_>, decoration: Decoration) -> Check {
 }
 
 fn other_uses(cx: &Context<'_>) {
-    if !CAPABILITIES.iter().any(|&capability| cx.has(capability)) {
+    if !EXTENSIONS.iter().any(|&extension| cx.has_extension(extension)) {
         return;
     }
-    let variables = cx.module.section(Section::Globals).filter(|inst| inst.opcode().is_variable());
-    for variable in variables.filter_map(InstRef::result) {
-        if let Some(decoration) = variable.decorations().find(|decoration| DECORATIONS.contains(&decoration.kind)) {
-            cx.report(only_processed(variable, decoration));
+    for annotation in cx.module.section(Section::Annotations).filter_map(InstRef::cast::<view::Decorate>) {
+        let (pointer, kind) = (annotation.target(), annotation.decoration().value);
+        if let Some(decoration) = DECORATIONS.contains(&kind).then(|| pointer.decoration(kind)).flatten() {
+            cx.report(only_processed(pointer, decoration));
         }
     }
 }
@@ -75,7 +76,9 @@ fn other_uses(cx: &Context<'_>) {
 fn only_processed<'m>(variable: IdRef<'m>, decoration: DecorationRef<'m>) -> Check {
     let results =
         |id: IdRef<'m>, opcode| id.users().filter(move |user| user.opcode() == opcode).filter_map(InstRef::result);
-    let values = results(variable, Op::Load).flat_map(|loaded| results(loaded, Op::SampledImage).chain([loaded]));
+    // A sampler may serve other images too.
+    let images = results(variable, Op::Load).filter(|loaded| loaded.ty().opcode() != Op::TypeSampler);
+    let values = images.flat_map(|loaded| results(loaded, Op::SampledImage).chain([loaded]));
     for operand in values.flat_map(IdRef::uses) {
         let user = operand.inst();
         ensure!(

@@ -25,7 +25,10 @@ const GENERAL: [(Contents, Capability); 3] = [
     (Contents::FLOAT16, Capability::Float16),
 ];
 
-/// For each type, the small types that it holds or that its pointers lead to.
+/// What leads to a type without holding it.
+pub(super) const INDIRECT: Contents = Contents::POINTER.or(Contents::IMAGE).or(Contents::SAMPLED_IMAGE);
+
+/// For each type, the small types that it holds or that its pointers and images lead to.
 pub(super) type Reached = foldhash::HashMap<Id, Contents>;
 
 /// A pointer that is declared forward may close a cycle, and is not followed.
@@ -37,7 +40,8 @@ fn reached(cx: &Context<'_>) -> Reached {
         } else if inst.opcode().is_type() {
             let ty = cx.module.id(inst.id()).as_type();
             let held = GENERAL.into_iter().map(|(small, _)| small).filter(|&small| ty.contains(small));
-            let parts = ty.members().chain([ty.element(), ty.pointee()]);
+            let parts =
+                ty.members().chain([ty.element(), ty.pointee()]).chain(ty.image().map(|image| image.sampled_type));
             let all = parts.filter_map(|part| reached.get(&part.id()).copied()).chain(held);
             let all = all.fold(Contents::default(), Contents::or);
             reached.entry(ty.id()).or_insert(all);
@@ -61,10 +65,10 @@ pub(super) fn any(cx: &Context<'_>) -> bool {
     !cx.state.memory.storage_only.get().is_empty()
 }
 
-/// The capabilities that `ty` lacks for general use. What its pointers point to counts as a part of it.
+/// The capabilities that `ty` lacks for general use. What its pointers point to, or its images hold, counts as a part of it.
 fn lacking(cx: &Context<'_>, ty: Type<'_>) -> impl Iterator<Item = Capability> {
     let state = &cx.state.memory;
-    let reached = (any(cx) && ty.contains(Contents::POINTER))
+    let reached = (any(cx) && ty.contains(INDIRECT))
         .then(|| state.memos().small_types.get_or_init(|| reached(cx)).get(&ty.id()).copied());
     let (reached, storage_only) = (reached.flatten().unwrap_or_default(), state.storage_only.get());
     let held = GENERAL.into_iter().filter(move |&(small, _)| ty.contains(small) || reached.intersects(small));

@@ -43,8 +43,7 @@ const RESTRICTED: Contents = Contents::BOOL
     .or(Contents::RUNTIME_ARRAY)
     .or(Contents::TINY_FLOAT)
     .or(Contents::FLOAT8)
-    .or(Contents::BFLOAT16)
-    .or(small_types::SMALL);
+    .or(Contents::BFLOAT16);
 
 #[derive(Clone, Copy)]
 struct Variable<'m> {
@@ -66,7 +65,7 @@ fn counts_as_plain_local(cx: &Context<'_>, variable: view::Variable<'_>) -> bool
         && ty.exists()
         && !ty.contains(Contents::RUNTIME_ARRAY)
         && !(ty.contains(Contents::OTHER_POINTER) && is_logical(pointer))
-        && !(ty.contains(Contents::POINTER.or(small_types::SMALL)) && small_types::any(cx))
+        && !(ty.contains(small_types::INDIRECT.or(small_types::SMALL)) && small_types::any(cx))
         && variable.initializer().is_none_or(|value| value.is_constant() && value.ty() == ty)
         && count.get() < cx.options.limits.local_variables;
     count.set(count.get() + u32::from(is_plain));
@@ -105,9 +104,8 @@ fn variable<'m>(cx: &Context<'m>, declared: view::Variable<'m>) -> Check {
         variable.pointers(cx)?;
         variable.special_types(cx)?;
         variable.runtime_arrays(cx)?;
-        small_types::variable(cx, inst, class, variable.ty)?;
     }
-    Ok(())
+    if small_types::any(cx) { small_types::variable(cx, inst, class, variable.ty) } else { Ok(()) }
 }
 
 fn array_element<'m>(_: &Context<'m>, array: view::UntypedVariableLengthArrayINTEL<'m>) -> Check {

@@ -20,7 +20,7 @@ rules! {
 
 pub(crate) const FAMILY: Family = Family { rules: RULES, on_module: &[(Phase::EntryPoints, check)], ..Family::EMPTY };
 
-/// Limits the stages of the instructions that use the constant, directly or through other constants.
+/// Limits the stages of the instructions that use the constant, directly or through other constants and initializers.
 pub(super) fn limit_workgroup_size<'m>(cx: &Context<'m>, constant: IdRef<'m>) {
     static LIMIT: Limit = Limit::new(&SIZE, "with the WorkgroupSize built-in as an operand", workgroup_size::STAGES);
     if cx.stages.without(LIMIT.stages) == Stages::NONE {
@@ -31,7 +31,7 @@ pub(super) fn limit_workgroup_size<'m>(cx: &Context<'m>, constant: IdRef<'m>) {
         for user in id.users() {
             if !user.is_global() {
                 cx.limit(user, &LIMIT);
-            } else if user.opcode().is_constant() && seen.insert(user.id()) {
+            } else if (user.opcode().is_constant() || user.opcode().is_variable()) && seen.insert(user.id()) {
                 pending.extend(user.result());
             }
         }
