@@ -61,18 +61,27 @@ pub fn render_failure(error: &anyhow::Error) -> String {
 
 /// The module in a binary or an assembly file. If there is none, this prints why.
 pub fn load(path: &Path, options: &AssembleOptions) -> Result<Option<Box<Document>>> {
+    or_complain(path, Loaded::from(path, options))
+}
+
+/// As [`load`], with room for edits.
+pub fn load_to_edit(path: &Path, options: &AssembleOptions) -> Result<Option<Box<Document>>> {
     // An optimizer about doubles a shader on the way. Room that it does not use is never touched.
     const MOST_SPARE_WORDS: usize = 1 << 20;
-    match Loaded::with_room(path, options, |words| (words + 4096).min(MOST_SPARE_WORDS)) {
+    or_complain(path, Loaded::with_room(path, options, |words| (words + 4096).min(MOST_SPARE_WORDS)))
+}
+
+fn or_complain(path: &Path, loaded: Loaded) -> Result<Option<Box<Document>>> {
+    match loaded {
         Loaded::Module(document) => Ok(Some(document)),
         Loaded::Malformed(error) => files::complain(&render_malformed(path, &error)).map(|()| None),
         Loaded::Unreadable(error) => Err(error),
     }
 }
 
-/// As [`load`], for a module that must be valid.
+/// As [`load_to_edit`], for a module that must be valid.
 pub fn load_valid(path: &Path, validation: &Validation) -> Result<Option<Module>> {
-    let Some(document) = load(path, &validation.assembly())? else { return Ok(None) };
+    let Some(document) = load_to_edit(path, &validation.assembly())? else { return Ok(None) };
     let report = spirea::validate(&document.module, &validation.options());
     if report.is_valid() {
         return Ok(Some(document.module));

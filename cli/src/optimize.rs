@@ -219,7 +219,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         pipeline = pipeline.validate_after_all(options);
     }
     let module = if arguments.skip_validation {
-        input::load(&arguments.input, &arguments.validation.assembly())?.map(|document| document.module)
+        input::load_to_edit(&arguments.input, &arguments.validation.assembly())?.map(|document| document.module)
     } else {
         input::load_valid(&arguments.input, &arguments.validation)?
     };

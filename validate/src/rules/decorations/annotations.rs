@@ -66,7 +66,7 @@ fn decorate<'m>(cx: &Context<'m>, inst: view::Decorate<'m>) -> Check {
         targets::check(cx, applied)?;
         meaning(cx, applied)?;
     }
-    if earlier.intersects(Kinds::of(kind).or(Kinds::of(opposite(kind)))) {
+    if earlier.may_have(Kinds::of(kind).or(Kinds::of(opposite(kind)))) {
         is_alone(cx, applied, target.decorations())?;
     }
     if kind == Decoration::BuiltIn && applied.value() == BuiltIn::WorkgroupSize.0 {
@@ -206,7 +206,8 @@ fn opposite(kind: Decoration) -> Decoration {
     pairs!(Block BufferBlock, RowMajor ColMajor, Restrict Aliased, RestrictPointer AliasedPointer, Offset OffsetIdEXT, FPFastMathMode NoContraction)
 }
 
-/// Compares a decoration with those that were applied to its target before it, and not through a group.
+/// Compares a decoration with those that were applied to its target before it. Of those that a group brought, only a
+/// contradiction on contraction counts.
 #[inline(always)]
 fn is_alone<'m>(cx: &Context<'m>, applied: Applied<'m>, all: impl Iterator<Item = DecorationRef<'m>>) -> Check {
     let Applied { kind, inst, target } = applied;
@@ -221,7 +222,9 @@ fn is_alone<'m>(cx: &Context<'m>, applied: Applied<'m>, all: impl Iterator<Item 
             continue;
         } else if earlier.inst() == inst {
             break;
-        } else if view::Decorate(earlier.inst()).target() == target {
+        } else if view::Decorate(earlier.inst()).target() == target
+            || earlier.kind == other && matches!(kind, Decoration::FPFastMathMode | Decoration::NoContraction)
+        {
             return clash(cx, applied, earlier);
         }
     }

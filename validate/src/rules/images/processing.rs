@@ -67,7 +67,8 @@ fn other_uses(cx: &Context<'_>) {
     }
     for annotation in cx.module.section(Section::Annotations).filter_map(InstRef::cast::<view::Decorate>) {
         let (pointer, kind) = (annotation.target(), annotation.decoration().value);
-        if let Some(decoration) = DECORATIONS.contains(&kind).then(|| pointer.decoration(kind)).flatten() {
+        let is_marked = DECORATIONS.contains(&kind) && pointer.ty().is_pointer();
+        if let Some(decoration) = is_marked.then(|| pointer.decoration(kind)).flatten() {
             cx.report(only_processed(pointer, decoration));
         }
     }

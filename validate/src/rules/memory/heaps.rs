@@ -26,9 +26,14 @@ pub(super) fn load<'m>(cx: &Context<'m>, load: view::Load<'m>) -> Check {
         Op::TypeAccelerationStructureKHR => (BuiltIn::ResourceHeapEXT, "11339"),
         _ => return Ok(()),
     };
-    for root in cx.state.memory.roots(pointer).iter().filter(|root| root.opcode().is_variable()) {
+    for root in cx.state.memory.roots(pointer).iter() {
+        let source = match root.opcode() {
+            Op::BufferPointerEXT => Some(BuiltIn::ResourceHeapEXT),
+            opcode if opcode.is_variable() => heap_of(root),
+            _ => continue,
+        };
         ensure!(
-            heap_of(root) == Some(heap) || root.has_decoration(Decoration::Binding),
+            source == Some(heap) || root.has_decoration(Decoration::Binding),
             LOAD, pointer, "{ty} must come from a variable with a binding or from the {heap}, but comes from {root}, which is neither";
             .vuid(vuid).related(root.def(), "declared here")
         );

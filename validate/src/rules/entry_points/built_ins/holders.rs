@@ -3,7 +3,7 @@
 use crate::rules::prelude::*;
 use foldhash::HashMap;
 
-/// For each storage class, one pointer type into it.
+/// For each storage class, one pointer type into it, or one untyped variable in it.
 pub(crate) type Holders<'m> = Vec<(StorageClass, InstRef<'m>)>;
 
 /// The users of a structure and of the types that wrap it, where each of those wraps one type only.
@@ -47,6 +47,7 @@ fn gather<'a, 'm: 'a>(structure: Type<'m>, of_outer: impl Fn(Id) -> Option<&'a H
     for user in users_through(structure, |opcode| opcode == Op::TypePointer || is_array(opcode)) {
         match user.opcode() {
             Op::TypePointer => add((view::TypePointer(user).storage_class(), user)),
+            Op::UntypedVariableKHR => add((view::UntypedVariableKHR(user).storage_class(), user)),
             Op::TypeStruct => of_outer(user.id()).into_iter().flatten().copied().for_each(&mut add),
             _ => {}
         }
