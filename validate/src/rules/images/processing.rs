@@ -65,10 +65,8 @@ fn other_uses(cx: &Context<'_>) {
     if !EXTENSIONS.iter().any(|&extension| cx.has_extension(extension)) {
         return;
     }
-    for annotation in cx.module.section(Section::Annotations).filter_map(InstRef::cast::<view::Decorate>) {
-        let (pointer, kind) = (annotation.target(), annotation.decoration().value);
-        let is_marked = DECORATIONS.contains(&kind) && pointer.ty().is_pointer();
-        if let Some(decoration) = is_marked.then(|| pointer.decoration(kind)).flatten() {
+    for pointer in cx.module.instructions().filter_map(InstRef::result).filter(|id| id.ty().is_pointer()) {
+        if let Some(decoration) = pointer.decorations().find(|decoration| DECORATIONS.contains(&decoration.kind)) {
             cx.report(only_processed(pointer, decoration));
         }
     }
