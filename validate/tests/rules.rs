@@ -24,7 +24,7 @@ fn each_case_gets_exactly_its_noted_errors() {
             .diagnostics
             .iter()
             .map(|found| (found.location.map(|at| at.index), found.rule.name.to_owned(), found.severity.name()));
-        if found.collect::<BTreeSet<_>>() != case.expected {
+        if found.collect::<BTreeSet<_>>() != case.expected || report.diagnostics.len() != case.expected.len() {
             wrong.push(format!("{} expects {:?}, but got:\n{report}", case.name, case.expected));
         }
     }
