@@ -12,7 +12,7 @@ use spirea_opt::Pipeline;
 use spirea_opt::passes::*;
 use spirea_validate::{Options, validate};
 
-const WALKS: u64 = 5;
+const WALKS: u64 = 12;
 const STEPS: usize = 200;
 
 fn add_pass(pipeline: Pipeline, number: u8) -> Pipeline {
