@@ -117,7 +117,8 @@ impl State {
     #[inline]
     pub fn pointer(&mut self, class: StorageClass, pointee: Id) -> Id {
         let slot = pointee.0 as usize % self.pointers.len();
-        let (known, ty) = (self.module.id(self.pointers[slot]), self.module.id(self.pointers[slot]).as_type());
+        let known = self.module.id(self.pointers[slot]);
+        let ty = known.as_type();
         if (ty.storage_class(), ty.pointee().id()) != (Some(class), pointee) || known.is_annotated() {
             self.pointers[slot] = self.ty(Op::TypePointer, &[class.0, pointee.0]);
         }

@@ -30,7 +30,8 @@ pub struct Options {
     pub allow_offset_texture_operand: bool,
     /// Allows bit operations on other widths than 32 under Vulkan.
     pub allow_vulkan_32_bit_bitwise: bool,
-    /// Allows what HLSL compilers emit before legalization, such as unused resources without bindings. This includes `relax_logical_pointer`.
+    /// Allows what HLSL compilers emit before legalization, such as unused resources without bindings.
+    /// This includes `relax_logical_pointer`.
     pub before_hlsl_legalization: bool,
     /// Gives a valid module warnings for the breaches of Vulkan's rules that `spirv-val` accepts.
     pub pedantic: bool,

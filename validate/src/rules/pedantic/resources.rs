@@ -100,8 +100,7 @@ fn specialized_arrays<'m>(cx: &Context<'m>, variables: &[Variable<'m>]) -> Check
     let is_specialized = |ty: Type<'m>| ty.is_array() && ty.length().is_some_and(|length| length.const_u64().is_none());
     let known = Parts::default();
     for &Variable { id, storage, ty, block, .. } in variables {
-        let is_free = storage == StorageClass::Private
-            || storage == StorageClass::Workgroup && block.block_decoration().is_none();
+        let is_free = storage == StorageClass::Private || storage == StorageClass::Workgroup && !block.is_block();
         let whole = if arrayed.contains(&id.id()) { ty.element() } else { ty };
         // Only an array may itself be specialized, and a structure is searched once however many variables have it.
         let inside = if whole.is_array() { whole.element() } else { whole };
