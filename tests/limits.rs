@@ -130,6 +130,26 @@ fn a_type_that_points_to_itself() {
 }
 
 #[test]
+fn handles_behind_long_chains_of_pointers() {
+    let mut options = Options::new(spirea::spec::TargetEnv::VULKAN_1_3);
+    options.relax_logical_pointer = true;
+    let errors = |core: &str, globals: &str, body: &str| {
+        let pointers = repeat(DEEP, "%p# = OpTypePointer Function %p<");
+        let globals = format!("%p0 = {core} {pointers} %beyond = OpTypePointer Function %p{DEEP} {globals}");
+        let text =
+            shader(&globals, body, "").replacen("OpMemoryModel", "OpCapability VariablePointers OpMemoryModel", 1);
+        exercise(parse(&text), &options).diagnostics.iter().map(|error| error.rule.name).collect::<Vec<_>>()
+    };
+    let members = format!("%near = OpTypeStruct %p100 %far = OpTypeStruct %p{DEEP}");
+    assert_eq!(errors("OpTypeSampler", &members, ""), ["type/opaque-member"; 2]);
+    assert_eq!(errors("OpTypeFloat 32", &members, ""), [""; 0]);
+    let store =
+        format!("%place = OpVariable %beyond Function %pointer = OpLoad %p{DEEP} %place OpStore %place %pointer");
+    assert_eq!(errors("OpTypeSampler", "", &store), ["memory/handle-store"]);
+    assert_eq!(errors("OpTypeFloat 32", "", &store), [""; 0]);
+}
+
+#[test]
 fn recursive_and_deep_calls() {
     let function =
         "%f# = OpFunction %void None %action %l# = OpLabel %c# = OpFunctionCall %void %f< OpReturn OpFunctionEnd";

@@ -13,9 +13,11 @@ mod values;
 
 pub(crate) use decorations::Summary;
 
-use crate::engine::Family;
+use crate::engine::{Context, Family};
 use spirea_ir::spec::Op;
-use spirea_ir::{Operand, Type};
+use spirea_ir::{Id, Operand, Type};
+use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 use std::fmt;
 
 /// Checks on one opcode run in this order.
@@ -42,6 +44,8 @@ pub(crate) struct State<'m> {
     decorations: decorations::State<'m>,
     control_flow: control_flow::State<'m>,
     entry_points: entry_points::State<'m>,
+    /// What [`innermost`] has found for the types in long chains.
+    innermost: RefCell<foldhash::HashMap<Id, Type<'m>>>,
 }
 
 /// Lists alternatives: `A`, `A or B`, `A, B or C`.
@@ -54,6 +58,30 @@ pub(crate) fn one_of<T: fmt::Display>(items: impl IntoIterator<Item = T>) -> Str
 /// The type of one descriptor of a variable that may be an array of them.
 fn descriptor_type(ty: Type<'_>) -> Type<'_> {
     if ty.is_array() { ty.element() } else { ty }
+}
+
+/// The type inside all levels of arrays and typed pointers. Where forward pointers form a cycle, it is one of those.
+fn innermost<'m>(cx: &Context<'m>, ty: Type<'m>) -> Type<'m> {
+    /// Shorter chains are quicker to follow than to look up.
+    const LONG: usize = 4;
+    let inward = |ty: &Type<'m>| ty.is_typed_pointer().then(|| ty.pointee()).or(ty.is_array().then(|| ty.element()));
+    let chain = std::iter::successors(Some(ty), inward);
+    if chain.clone().nth(LONG).is_none() {
+        return chain.last().unwrap_or(ty);
+    }
+    let (mut known, mut passed, mut end) = (cx.state.innermost.borrow_mut(), Vec::new(), ty);
+    for link in chain {
+        match known.entry(link.id()) {
+            Entry::Vacant(unknown) => end = *unknown.insert(link),
+            Entry::Occupied(found) => {
+                end = *found.get();
+                break;
+            }
+        }
+        passed.push(link.id());
+    }
+    known.extend(passed.into_iter().map(|link| (link, end)));
+    end
 }
 
 /// Whether it is one of the opaque types that Vulkan binds through descriptors.

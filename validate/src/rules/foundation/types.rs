@@ -2,6 +2,7 @@
 
 use super::ids::describe;
 use super::opcodes::Traits;
+use crate::rules::innermost;
 use crate::rules::prelude::*;
 use foldhash::HashMap;
 
@@ -223,19 +224,15 @@ fn struct_depths(cx: &Context<'_>) -> HashMap<Id, u32> {
 }
 
 fn opaque_member<'m>(cx: &Context<'m>, member: IdRef<'m>) -> Check {
-    /// Forward pointers are not known to end in a structure yet.
-    const MOST_POINTERS: usize = 16;
-    let inward = |ty: &Type<'m>| ty.is_typed_pointer().then(|| ty.pointee().without_arrays());
-    let core = std::iter::successors(Some(member.as_type().without_arrays()), inward).take(MOST_POINTERS).last();
     let heap = cx.has(Capability::DescriptorHeapEXT);
     let bindless = cx.has(Capability::BindlessTextureNV);
-    let forbidden = core.is_some_and(|core| match core.opcode() {
+    let forbidden = match innermost(cx, member.as_type()).opcode() {
         Op::TypeImage | Op::TypeSampler => !heap && !bindless,
         Op::TypeSampledImage => !bindless,
         Op::TypeOpaque | Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeQueue | Op::TypeNamedBarrier => true,
         Op::TypePipe | Op::TypePipeStorage | Op::TypeReserveId => true,
         _ => false,
-    });
+    };
     ensure!(
         !forbidden,
         OPAQUE_MEMBER, member, "in Vulkan a structure cannot have a member of type {}", member.as_type();

@@ -2,6 +2,7 @@
 
 use super::operands::{self, Access};
 use super::{descriptor_type, find_part, heaps, logical, pointers, small_types};
+use crate::rules::innermost;
 use crate::rules::prelude::*;
 use crate::rules::signature::{ANY, BOOL, INT, NUMBER, RESULT, Signature};
 use spirea_ir::analysis::provenance::data_type;
@@ -121,12 +122,7 @@ fn store<'m>(cx: &Context<'m>, store: view::Store<'m>) -> Check {
 
 /// Whether the type holds a handle, or a logical pointer that leads to one.
 fn leads_to_handle<'m>(cx: &Context<'m>, ty: Type<'m>) -> bool {
-    /// Forward pointers can form a cycle.
-    const MOST_POINTERS: usize = 16;
-    let points_to_handle = |part: Type<'m>| {
-        let pointees = std::iter::successors(Some(part), |ty| ty.is_pointer().then(|| ty.pointee().without_arrays()));
-        pointees.take(MOST_POINTERS).any(|pointee| pointee.contains(HANDLES))
-    };
+    let points_to_handle = |part: Type<'m>| innermost(cx, part).contains(HANDLES);
     ty.contains(HANDLES)
         || ty.contains(Contents::OTHER_POINTER)
             && find_part(&cx.state.memory.memos().handle_pointers, ty, points_to_handle).is_some()
