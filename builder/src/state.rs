@@ -63,7 +63,6 @@ impl State {
         if self.module.len() > self.room {
             let more = (3 * self.module.len()).min(MOST_SPARE);
             self.module.reserve(more);
-            self.origins.iter_mut().for_each(|origins| origins.reserve(more));
             self.room = self.module.len() + more / 8 * 7;
         }
     }

@@ -158,6 +158,30 @@ fn a_validation_failure_names_the_line() {
 }
 
 #[test]
+fn each_of_many_instructions_keeps_its_line() {
+    let (b, mut random) = (vulkan(), fastrand::Rng::with_seed(7));
+    let (f, mut lines) = (compute(&b), Vec::new());
+    for _ in 0..3000 {
+        let value = match random.u8(..5) {
+            0 => fault(f.i_add(1, 2)),
+            1 => fault(f.i_sub(1, 2)),
+            2 => fault(f.constant(lines.len() as f32)),
+            3 => fault(f.i_mul(1, 2)),
+            _ => {
+                let ty = b.scalar::<u32>().id();
+                let foreign = b.with_module(|module| module.insert_value(spirea::ir::At::Global, Op::Undef, ty, &[]));
+                lines.push((foreign.unwrap(), None));
+                continue;
+            }
+        };
+        lines.push((value.id(), Some(FAULTY_LINE.get())));
+    }
+    let built = b.finish_unvalidated().unwrap();
+    let line = |id| Some(built.origin(built.module.id(id).def()?.handle())?.line());
+    assert_eq!(lines.iter().map(|&(id, _)| (id, line(id))).collect::<Vec<_>>(), lines);
+}
+
+#[test]
 fn it_names_no_line_when_origins_are_not_tracked() {
     let error = invalid(false);
     assert!(matches!(&error, FinishError::Invalid(errors) if matches!(errors[..], [(None, _)])), "{error}");
