@@ -8,7 +8,7 @@
 //! let main = b.function("main", b.type_void(), &[]).func();
 //! b.entry_point(ExecutionModel::GLCompute, main, "main");
 //! b.execution_mode(main, (ExecutionMode::LocalSize, (64, 1, 1)));
-//! let words = spirea::io::write_words(&b.finish()?);
+//! let words = spirea::io::into_words(b.finish()?);
 //!
 //! spirea::validate_words(&words, &TargetEnv::VULKAN_1_1.into())?;
 //! println!("{}", spirea::io::disassemble(&words, &Default::default())?);

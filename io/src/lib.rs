@@ -16,7 +16,9 @@
 pub mod binary;
 mod text;
 
-pub use binary::{ReadError, is_binary, read_bytes, read_vec, read_words, write_bytes, write_to, write_words};
+pub use binary::{
+    ReadError, into_words, is_binary, read_bytes, read_vec, read_words, write_bytes, write_to, write_words,
+};
 pub use text::assemble::{AssembleError, AssembleErrors, AssembleOptions, Parsed, SourceMap, assemble, parse};
 pub use text::disassemble::{
     DisassembleError, DisassembleOptions, Disassembly, IdStyle, PrintedInstruction, Printer, disassemble,

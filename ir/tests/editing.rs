@@ -157,6 +157,7 @@ fn after_random_edits_a_module_equals_its_copy_read_back() {
             assert_eq!(knowledge(&module), knowledge(&copy), "seed {seed}, step {step}");
             assert_phis_match_predecessors(&module);
         }
+        assert_eq!(spirea_io::write_words(&module), spirea_io::into_words(module), "seed {seed}");
     }
     assert!(applied > 1500, "only {applied} edits were applied");
 }

@@ -90,6 +90,12 @@ pub fn write_words(module: &Module) -> Vec<u32> {
     words
 }
 
+/// [`write_words`] for a module that is needed no more. The words take over its memory, so none is asked for.
+pub fn into_words(module: Module) -> Vec<u32> {
+    let header = header_words(module.header());
+    module.into_words(&header)
+}
+
 /// The module as a file, in the byte order of its header. A module that was read and not edited gives the same bytes.
 pub fn write_bytes(module: &Module) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(4 * (HEADER_WORDS + module.word_bound()));

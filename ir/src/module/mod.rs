@@ -344,6 +344,16 @@ impl Module {
         self.word_runs().for_each(|run| out.extend_from_slice(run));
     }
 
+    /// `header` and then the words of every instruction, in memory that the module had for its def-use chains.
+    pub fn into_words(mut self, header: &[u32]) -> Vec<u32> {
+        let mut words = std::mem::take(&mut self.pool.chains).into_memory();
+        words.extend_from_slice(header);
+        self.append_words(&mut words);
+        drop(self);
+        words.shrink_to_fit();
+        words
+    }
+
     /// The words of every instruction, without the header, in as few slices as the module holds them in.
     #[inline]
     pub fn word_runs(&self) -> impl Iterator<Item = &[u32]> {

@@ -41,15 +41,19 @@ impl Pool {
         if self.tags.len() <= start + results.len() + inputs.len() + SPARE_TAGS {
             self.grow(start + results.len() + inputs.len());
         }
+        // One check for room, and no call to copy these few words.
         // These are a few words, which a call to copy them would take longer over.
-        match *results {
-            [ty, id] => self.words.extend_from_slice(&[first, ty, id]),
+        match (results, inputs) {
+            (&[ty, id], &[a]) => self.words.extend_from_slice(&[first, ty, id, a]),
+            (&[ty, id], &[a, b]) => self.words.extend_from_slice(&[first, ty, id, a, b]),
+            ([], &[a]) | (&[a], []) => self.words.extend_from_slice(&[first, a]),
+            ([], &[a, b]) => self.words.extend_from_slice(&[first, a, b]),
             _ => {
                 self.words.push(first);
                 results.iter().for_each(|&word| self.words.push(word));
+                inputs.iter().for_each(|&word| self.words.push(word));
             }
         }
-        inputs.iter().for_each(|&word| self.words.push(word));
         start
     }
 
@@ -134,6 +138,12 @@ impl Chains {
         let (previous, next) = (self.previous[at as usize], std::mem::take(&mut self.next[at as usize]));
         *std::hint::select_unpredictable(next == 0, &mut entry.last_use, &mut self.previous[next as usize]) = previous;
         *std::hint::select_unpredictable(previous == 0, &mut entry.first_use, &mut self.next[previous as usize]) = next;
+    }
+
+    /// An empty vector with room for all the pool's words, and a few more.
+    pub fn into_memory(mut self) -> Vec<u32> {
+        self.next.clear();
+        self.next
     }
 
     #[inline]

@@ -46,7 +46,7 @@ fn ours() -> Result<Vec<u32>> {
             f.if_then(f.f_ord_less_than(y, half), || f.store(item, f.f_mul(y, half)));
         }
     }
-    Ok(spirea::io::write_words(&b.finish_unvalidated()?.module))
+    Ok(spirea::io::into_words(b.finish_unvalidated()?.module))
 }
 
 fn theirs() -> Result<Vec<u32>> {
