@@ -119,28 +119,49 @@ impl Operands<'_> {
             let import = self.state.import(set);
             self.state.words.splice(..0, [import.0, number]);
         }
-        result.wrap(self.state.emit(self.body, opcode, ty))
+        result.wrap(match ty {
+            Some(ty) => self.state.emit_words(self.body, opcode, ty),
+            None => self.state.emit_words(self.body, opcode, None),
+        })
     }
 }
 
 impl State {
     /// Adds an instruction with the operands in `words`. A type of 0 asks for an untyped result.
+    ///
+    /// Most methods fix the number of operands, so this is decided at compile time, and loops over them are unrolled.
+    #[inline(always)]
+    fn emit_words(&mut self, body: Option<usize>, opcode: Op, ty: impl Into<Option<Id>>) -> Id {
+        match self.words[..] {
+            [a] => self.emit(body, opcode, ty, [a]),
+            [a, b] => self.emit(body, opcode, ty, [a, b]),
+            [a, b, c] => self.emit(body, opcode, ty, [a, b, c]),
+            _ => {
+                let words = std::mem::take(&mut self.words);
+                let id = self.emit(body, opcode, ty, &words);
+                self.words = words;
+                id
+            }
+        }
+    }
+
     #[inline(never)]
-    pub fn emit(&mut self, body: Option<usize>, opcode: Op, ty: Option<Id>) -> Id {
+    fn emit(&mut self, body: Option<usize>, opcode: Op, ty: impl Into<Option<Id>>, inputs: impl AsRef<[u32]>) -> Id {
+        let (ty, inputs) = (ty.into(), inputs.as_ref());
         if self.error.is_some() {
             return Id(0);
         }
         let Some(cursor @ &mut Some(At::End(block))) =
             body.filter(|_| ty != Some(Id(0))).map(|body| &mut self.bodies[body].cursor)
         else {
-            return self.emit_elsewhere(body, opcode, ty);
+            return self.emit_elsewhere(body, opcode, ty, inputs);
         };
-        if opcode.is_terminator() {
+        if ty.is_none() && opcode.is_terminator() {
             *cursor = None;
         }
-        match self.module.append(block, opcode, ty, &self.words) {
+        match self.module.append(block, opcode, ty, inputs) {
             Ok((inst, id)) => {
-                if !is_free(opcode, self.words.len()) {
+                if !is_free(opcode, inputs.len()) {
                     self.may_need.push(inst);
                 }
                 self.record(inst);
@@ -152,15 +173,12 @@ impl State {
 
     /// As [`State::emit`], for all but the end of a block and for untyped results.
     #[inline(never)]
-    fn emit_elsewhere(&mut self, body: Option<usize>, opcode: Op, ty: Option<Id>) -> Id {
-        let words = std::mem::take(&mut self.words);
-        let id = match (body, ty) {
-            (Some(body), _) => self.emit_in(body, opcode, ty, &words),
-            (None, Some(ty)) if is_shared(opcode) => self.intern(opcode, ty, &words),
-            (None, _) => self.place(At::Global, opcode, ty, &words),
-        };
-        self.words = words;
-        id
+    fn emit_elsewhere(&mut self, body: Option<usize>, opcode: Op, ty: Option<Id>, inputs: &[u32]) -> Id {
+        match (body, ty) {
+            (Some(body), _) => self.emit_in(body, opcode, ty, inputs),
+            (None, Some(ty)) if is_shared(opcode) => self.intern(opcode, ty, inputs),
+            (None, _) => self.place(At::Global, opcode, ty, inputs),
+        }
     }
 
     pub fn place(&mut self, at: At, opcode: Op, ty: Option<Id>, inputs: &[u32]) -> Id {

@@ -1,6 +1,6 @@
 //! Ids, tables over them, and what can be asked of one.
 
-use crate::module::Link;
+use crate::module::{InstData, Link};
 use crate::spec::{ExtOp, ExtSet, Op, OperandKind};
 use crate::view::View;
 use crate::{Block, BlockRef, FunctionRef, Inst, InstRef, Module, Operand, Type};
@@ -149,6 +149,15 @@ impl IdEntry {
     #[inline]
     pub fn value_slot(&self) -> u32 {
         if matches!(self.sort, Sort::Value) { self.slot } else { 0 }
+    }
+
+    #[inline(always)]
+    pub fn define(&mut self, inst: Link<Inst>, data: &InstData) {
+        (self.definition, self.opcode) = (inst, data.opcode);
+        // A type keeps the slot that a forward declaration or an earlier form of it had.
+        if !(self.is_type() && data.opcode.is_type()) {
+            (self.slot, self.sort) = (data.ty, Sort::Value);
+        }
     }
 
     /// Notes the block that a label starts, if that label defines the id.

@@ -60,42 +60,40 @@ impl Module {
     /// each call is compiled in place. The id is 0 where there is no result.
     #[inline(always)]
     pub fn append(&mut self, block: Block, opcode: Op, ty: Option<Id>, inputs: &[u32]) -> Result<(Inst, Id), Fault> {
-        let Step { index, part, .. } = *Step::of(opcode);
-        if index != Index::None || part == Part::Structural || !self.ids.ends_at(Id(self.header.bound)) {
-            return self.append_anything(block, opcode, ty, inputs);
+        let (Step { index, part, .. }, results) = (*Step::of(opcode), 2 * u8::from(ty.is_some()));
+        let is_usual = index == Index::None
+            && part != Part::Structural
+            && Template::for_opcode(opcode).results == results
+            && self.ids.ends_at(Id(self.header.bound));
+        if !is_usual {
+            std::hint::cold_path();
+            let results = ty.map(|ty| [ty.0, self.fresh_id().0]);
+            let inst = self.insert_parts(At::End(block), opcode, results.as_ref().map_or(&[], |it| it), inputs)?;
+            return Ok((inst, Id(results.map_or(0, |[_, id]| id))));
         }
+        let inst = self.insts.vacancy();
         let (data, id) = match ty {
             Some(ty) => {
                 let id = self.fresh_id();
-                (self.push_words(opcode, &[ty.0, id.0], inputs)?, id)
+                let mut data = self.push_words(opcode, &[ty.0, id.0], inputs)?;
+                data.ty = self.link_use(data.start, ty).type_slot();
+                self.ids[id].define(inst, &data);
+                (data, id)
             }
             None => (self.push_words(opcode, &[], inputs)?, Id(0)),
         };
-        // The opcode may not be what the caller takes it for, and have its result elsewhere.
-        if data.outline.results() != 2 * u32::from(ty.is_some()) {
-            std::hint::cold_path();
-            self.claim_result(&data, Link::NONE)?;
+        for (at, &word) in (data.start + u32::from(results)..).zip(inputs) {
+            if self.pool.is_id_use(at) {
+                self.link_use(at, Id(word));
+            }
         }
-        let (data, inst) = (self.link_uses::<true>(data), self.insts.vacancy());
+        self.pool.set_owner(data.start, inst);
         let (previous, parent) = (std::mem::replace(&mut self.blocks[block].last, inst), Link::from(block).into());
         let next = std::mem::replace(self.link_after(previous), inst);
         *self.link_before(next) = inst;
         self.insts.insert(InstData { previous, next, parent, ..data });
         self.touch_part(part, parent);
-        self.define(inst, &data).map_or_else(|id| Err(Fault::bad_result(id)), |()| Ok((inst.key(), id)))
-    }
-
-    #[cold]
-    fn append_anything(
-        &mut self,
-        block: Block,
-        opcode: Op,
-        ty: Option<Id>,
-        inputs: &[u32],
-    ) -> Result<(Inst, Id), Fault> {
-        let results = ty.map(|ty| [ty.0, self.fresh_id().0]);
-        let inst = self.insert_parts(At::End(block), opcode, results.as_ref().map_or(&[], |words| words), inputs)?;
-        Ok((inst, Id(results.map_or(0, |[_, id]| id))))
+        Ok((inst.key(), id))
     }
 
     pub(super) fn create(

@@ -5,7 +5,7 @@ use crate::{Block, Function, Id, Inst, Module};
 
 impl Module {
     /// Adds the block that `label` starts, after `after` or else last. The label's own data is left alone.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn open_block(
         &mut self,
         function: Link<Function>,

@@ -99,11 +99,7 @@ impl Module {
         if id.0 == 0 || entry.definition.is_some() {
             return Err(id);
         }
-        (entry.definition, entry.opcode) = (inst, data.opcode);
-        // A type keeps the slot that a forward declaration or an earlier form of it had.
-        if !(entry.is_type() && data.opcode.is_type()) {
-            (entry.slot, entry.sort) = (data.ty, Sort::Value);
-        }
+        entry.define(inst, data);
         Ok(())
     }
 
@@ -135,6 +131,14 @@ impl Module {
             }
             _ => self.note_fact(inst),
         }
+    }
+
+    /// Makes the word at a pool position, which is in no chain, the last use of `id`.
+    #[inline(always)]
+    pub(crate) fn link_use(&mut self, at: u32, id: Id) -> &IdEntry {
+        let entry = &mut self.ids[id];
+        self.pool.chains.link::<true>(at, entry);
+        entry
     }
 
     /// Takes the use at a pool position out of its id's chain.
