@@ -206,14 +206,15 @@ fn opposite(kind: Decoration) -> Decoration {
     pairs!(Block BufferBlock, RowMajor ColMajor, Restrict Aliased, RestrictPointer AliasedPointer, Offset OffsetIdEXT, FPFastMathMode NoContraction)
 }
 
-/// Compares a decoration with those that were applied to its target before it. Of those that a group brought, only a
-/// contradiction on contraction counts.
+fn may_repeat(kind: Decoration) -> bool {
+    matches!(kind, Decoration::FuncParamAttr | Decoration::UserSemantic)
+}
+
+/// Compares a decoration with those that were applied directly to its target before it.
 #[inline(always)]
 fn is_alone<'m>(cx: &Context<'m>, applied: Applied<'m>, all: impl Iterator<Item = DecorationRef<'m>>) -> Check {
     let Applied { kind, inst, target } = applied;
-    if matches!(kind, Decoration::FuncParamAttr | Decoration::UserSemantic)
-        || cx.state.decorations.clashing.borrow().contains(&target.id())
-    {
+    if may_repeat(kind) || cx.state.decorations.clashing.borrow().contains(&target.id()) {
         return Ok(());
     }
     let other = opposite(kind);
@@ -222,10 +223,29 @@ fn is_alone<'m>(cx: &Context<'m>, applied: Applied<'m>, all: impl Iterator<Item 
             continue;
         } else if earlier.inst() == inst {
             break;
-        } else if view::Decorate(earlier.inst()).target() == target
-            || earlier.kind == other && matches!(kind, Decoration::FPFastMathMode | Decoration::NoContraction)
-        {
+        } else if view::Decorate(earlier.inst()).target() == target {
             return clash(cx, applied, earlier);
+        }
+    }
+    Ok(())
+}
+
+/// A group may repeat a decoration of its target, but not contradict one.
+fn agrees<'m>(cx: &Context<'m>, target: IdRef<'m>, member: Option<u32>) -> Check {
+    let state = &cx.state.decorations;
+    if !state.grouped.borrow_mut().insert((target.id(), member)) || state.clashing.borrow().contains(&target.id()) {
+        return Ok(());
+    }
+    let all: Vec<_> = match member {
+        Some(member) => target.as_type().member_decorations(member).collect(),
+        None => target.decorations().collect(),
+    };
+    let operands = |decoration: DecorationRef<'m>| decoration.parameters().map(Operand::words);
+    let mut firsts = foldhash::HashMap::default();
+    for later in all.into_iter().filter(|decoration| !may_repeat(decoration.kind)) {
+        let first = *firsts.entry(later.kind.0.min(opposite(later.kind).0)).or_insert(later);
+        if first.kind != later.kind || first.inst() != later.inst() && operands(first).ne(operands(later)) {
+            return clash(cx, Applied { kind: later.kind, inst: later.inst(), target }, first);
         }
     }
     Ok(())
@@ -301,6 +321,7 @@ fn apply_group<'m>(cx: &Context<'m>, inst: view::GroupDecorate<'m>) -> Check {
             let check = targets::check_grouped(cx, applied).and_then(|()| meaning(cx, applied));
             check.map_err(|error| error.related(*decoration, "the group's decoration"))?;
         }
+        agrees(cx, target, None)?;
     }
     Ok(())
 }
@@ -316,6 +337,7 @@ fn apply_group_to_members<'m>(cx: &Context<'m>, inst: view::GroupMemberDecorate<
             let check = targets::check_grouped_member(applied).and_then(|()| values::memory_model(cx, applied));
             check.map_err(|error| error.related(*decoration, "the group's decoration"))?;
         }
+        agrees(cx, target, Some(member))?;
     }
     Ok(())
 }

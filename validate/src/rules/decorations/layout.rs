@@ -44,8 +44,14 @@ fn is_left_alone<'m>(cx: &Context<'m>, variable: InstRef<'m>, ty: Type<'m>, clas
     let is_suspect = |part: Type<'m>| cx.kinds(part.id()).may_have(Kinds::LAYOUT.or(Kinds::LAYOUT_ON_MEMBER));
     let lays_out = |decoration: &DecorationRef<'m>| LAYOUT.contains(&decoration.kind);
     // The stride of a pointer is that of the memory that it points to.
+    let may_have_stride = |part: Type<'m>| match part.storage_class() {
+        Some(StorageClass::Function | StorageClass::Private | StorageClass::UniformConstant) => {
+            part.is_untyped_pointer()
+        }
+        class => class.is_some(),
+    };
     let laid_out = |part: Type<'m>| {
-        let own = part.as_id().decorations().find(lays_out).filter(|_| !part.is_pointer());
+        let own = part.as_id().decorations().find(lays_out).filter(|_| !may_have_stride(part));
         Some((part, own.or_else(|| part.all_member_decorations().find(lays_out))?))
     };
     let Some((part, decoration)) = search::find(cx, ty, Pass::UnwantedLayout, is_suspect, laid_out) else {

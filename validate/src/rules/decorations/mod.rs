@@ -34,6 +34,8 @@ pub(super) struct State<'m> {
     /// The targets that have an error for a repeated or contradictory decoration.
     clashing: RefCell<foldhash::HashSet<Id>>,
     groups: RefCell<foldhash::HashMap<Id, Vec<DecorationRef<'m>>>>,
+    /// The ids and members that a group has been applied to.
+    grouped: RefCell<foldhash::HashSet<(Id, Option<u32>)>>,
     offsets: RefCell<offsets::Memo<'m>>,
     /// A descriptor in each type that has been searched for one.
     descriptors: super::memory::Parts<'m>,

@@ -29,6 +29,9 @@ enum Target {
     SpecConstant,
     Constant,
     Variable,
+    /// A variable or a pointer parameter.
+    Declaration,
+    /// Those, and what extensions treat like them.
     MemoryObject,
     Value,
     Wrapping,
@@ -48,7 +51,8 @@ fn target_of(kind: Decoration) -> Target {
         D::BuiltIn | D::Invariant | D::Constant | D::Location | D::Index => Target::Variable,
         D::Binding | D::DescriptorSet | D::InputAttachmentIndex => Target::Variable,
         D::NoPerspective | D::Flat | D::Patch | D::Centroid | D::Sample | D::PerPrimitiveEXT => Target::MemoryObject,
-        D::Component | D::Stream | D::XfbBuffer | D::XfbStride => Target::MemoryObject,
+        D::Component => Target::Declaration,
+        D::Stream | D::XfbBuffer | D::XfbStride => Target::MemoryObject,
         D::Restrict | D::Aliased | D::RestrictPointer | D::AliasedPointer => Target::MemoryObject,
         D::Volatile | D::Coherent | D::NonWritable | D::NonReadable => Target::MemoryObject,
         D::Uniform | D::UniformId => Target::Value,
@@ -95,6 +99,7 @@ impl Target {
             }
             Self::Constant => opcode.is_constant(),
             Self::Variable => opcode.is_variable(),
+            Self::Declaration => opcode.is_variable() || opcode == Op::FunctionParameter && id.ty().is_pointer(),
             Self::MemoryObject => {
                 let declares = matches!(opcode, Op::FunctionParameter | Op::RawAccessChainNV | Op::BufferPointerEXT);
                 opcode.is_variable() || declares && id.ty().is_pointer()
@@ -123,7 +128,7 @@ impl Target {
             Self::SpecConstant => "specialization constants that have a literal default",
             Self::Constant => "constants",
             Self::Variable => "variables",
-            Self::MemoryObject => "variables and pointer parameters",
+            Self::Declaration | Self::MemoryObject => "variables and pointer parameters",
             Self::Value => "values that are not void",
             Self::Wrapping => "OpIAdd, OpISub, OpIMul, OpShiftLeftLogical, OpSNegate and extended instructions",
             Self::MatrixConversion => "numerical conversions of KHR cooperative matrices",
@@ -141,7 +146,8 @@ impl Target {
             D::BuiltIn => format!("the built-in {}", BuiltIn(Applied { kind, inst, target }.value())),
             _ => kind.to_string(),
         };
-        let members = if matches!(self, Self::Variable | Self::MemoryObject) && is_for_members(kind) {
+        let members = if matches!(self, Self::Variable | Self::Declaration | Self::MemoryObject) && is_for_members(kind)
+        {
             " and for members of structures"
         } else {
             ""
