@@ -1,7 +1,8 @@
 //! Completes a module: open blocks, phis, forward values, interfaces and capabilities.
 
 use crate::origins::Origins;
-use crate::ssa::Replacements;
+use crate::replacements::Replacements;
+use crate::ssa::Resolver;
 use crate::state::State;
 use crate::{BuildError, Builder};
 use spirea_ir::analysis::globals::GlobalUses;
@@ -62,11 +63,11 @@ impl State {
     }
 
     fn close_bodies(&mut self) {
-        let mut same = self.resolve_forwards();
+        let (mut same, mut resolver) = (self.resolve_forwards(), Resolver::default());
         for body in 0..self.bodies.len() {
             self.origin = self.bodies[body].origin;
             self.close_blocks(body);
-            self.complete_phis(body, &mut same);
+            resolver.complete(self, body, &mut same);
         }
         self.substitute(same);
     }

@@ -2,9 +2,9 @@
 
 use crate::emit::Site;
 use crate::origins::Origin;
-use crate::ssa::Variables;
 use crate::state::State;
 use crate::structured::Construct;
+use crate::variables::Variables;
 use crate::{Builder, Func, Label, Ty, Value};
 use spirea_ir::spec::{Decoration, FunctionControl, LinkageType, Op, StorageClass};
 use spirea_ir::{At, Block, Function, Id, Inst};

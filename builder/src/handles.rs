@@ -44,5 +44,5 @@ handles! {
 pub struct Var {
     pub(crate) number: u32,
     pub(crate) ty: Ty,
-    pub(crate) function: Func,
+    pub(crate) body: usize,
 }

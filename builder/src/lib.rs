@@ -41,10 +41,12 @@ mod handles;
 mod infer;
 mod needs;
 mod origins;
+mod replacements;
 mod resources;
 mod ssa;
 mod state;
 mod structured;
+mod variables;
 
 pub use builder::Builder;
 pub use constants::Scalar;

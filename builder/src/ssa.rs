@@ -1,155 +1,206 @@
-//! Mutable variables as SSA values.
+//! Finds the value that each read of a variable gets, and makes the phis that this takes.
 //!
-//! Reading a variable in a block that has not set it makes an empty phi. When the module is finished and all edges
-//! are known, the phis get their operands, and those that merge only one value give way to it.
+//! Joins are planned on the iterated dominance frontier of a variable's assignments, and one walk down the dominator
+//! tree finds what reaches them and the reads. So a block that merely lies between an assignment and a read costs
+//! nothing. A join becomes a phi only if a read depends on it, and different values meet in it.
 
-use crate::arg::Arg;
+use crate::replacements::Replacements;
 use crate::state::State;
-use crate::{FunctionBuilder, Value, Var};
+use crate::variables::{Touch, Variables};
+use spirea_ir::analysis::loops::Frontiers;
+use spirea_ir::analysis::{Cfg, Dominators, NodeIndex};
 use spirea_ir::spec::Op;
-use spirea_ir::{At, Block, Id};
+use spirea_ir::{At, FunctionRef, Id};
+use std::ops::Range;
 
-#[derive(Default)]
-pub(crate) struct Variables {
-    count: u32,
-    /// A variable's latest value in each block that has touched it.
-    values: foldhash::HashMap<(Var, Block), Id>,
-    phis: Vec<Phi>,
+#[derive(Clone, Copy)]
+enum Source {
+    Undefined,
+    Value(Id),
+    Join(usize),
 }
 
+/// Something about a variable in a block.
+#[derive(Clone, Copy)]
+struct Placed<T> {
+    node: NodeIndex,
+    variable: usize,
+    what: T,
+}
+
+/// What comes to a join from one predecessor.
+struct Input {
+    join: usize,
+    from: NodeIndex,
+    source: Source,
+}
+
+/// A join that a read depends on.
 struct Phi {
     id: Id,
-    var: Var,
-    block: Block,
-    /// Pairs of a value and a label.
-    incoming: Vec<[Id; 2]>,
+    ty: Id,
+    join: usize,
+    /// Each value with its predecessor.
+    incoming: Vec<(Id, NodeIndex)>,
 }
 
-impl FunctionBuilder<'_> {
-    /// A mutable variable with this first value. It becomes SSA values, with phis where paths meet.
-    #[track_caller]
-    pub fn var(&self, initial: impl Arg<Value>) -> Var {
-        let initial = self.value(initial);
-        let (ty, function) = (self.type_of(initial), self.func());
-        let number = {
-            let count = &mut self.state.borrow_mut().bodies[self.body].variables.count;
-            std::mem::replace(count, *count + 1)
-        };
-        let var = Var { number, ty, function };
-        self.set(var, initial);
-        var
-    }
-
-    /// The variable's value here.
-    #[track_caller]
-    pub fn get(&self, var: Var) -> Value {
-        let mut state = self.enter();
-        Value(state.block_for(self.body, var).map_or(Id(0), |block| state.value_in(self.body, var, block)))
-    }
-
-    /// Gives the variable a new value from here on.
-    #[track_caller]
-    pub fn set(&self, var: Var, value: impl Arg<Value>) {
-        let value = self.value(value);
-        let mut state = self.enter();
-        let (wanted, found) = (state.module.id(var.ty.0).as_type(), state.module.id(value.0).ty());
-        if wanted != found {
-            let message = format!("the variable is {wanted}, but was set to {found}");
-            state.fail(message);
-        } else if let Some(block) = state.block_for(self.body, var) {
-            state.bodies[self.body].variables.values.insert((var, block), value.0);
-        }
-    }
+/// The places in a list, which is sorted by block, of what is in one block.
+fn at<T>(list: &[Placed<T>], node: NodeIndex) -> Range<usize> {
+    let start = list.partition_point(|placed| placed.node < node);
+    start..start + list[start..].iter().take_while(|placed| placed.node == node).count()
 }
 
-impl State {
-    fn block_for(&mut self, body: usize, var: Var) -> Option<Block> {
-        let block = self.current_block(body).filter(|_| self.error.is_none());
-        if var.function.0 != self.bodies[body].id {
-            self.fail("the variable belongs to another function");
-        } else if block.is_none() {
-            self.fail("a variable is used after the terminator of the block");
-        }
-        block
+/// Works on one function at a time, and keeps its memory for the next.
+#[derive(Default)]
+pub(crate) struct Resolver {
+    cfg: Cfg,
+    dominators: Dominators,
+    touches: Vec<Placed<Touch>>,
+    /// Each has an id once a read depends on it.
+    joins: Vec<Placed<Option<Id>>>,
+    /// Sorted by join.
+    inputs: Vec<Input>,
+    /// The empty phis that are not at a join, each with its variable and what reaches it.
+    reads: Vec<(Id, usize, Source)>,
+    /// The joins that have an id.
+    wanted: Vec<usize>,
+}
+
+impl Resolver {
+    /// Gives a function's empty phis their operands, or enters into `same` what they stand for.
+    pub fn complete(&mut self, state: &mut State, body: usize, same: &mut Replacements) {
+        let variables = std::mem::take(&mut state.bodies[body].variables);
+        let function = state.bodies[body].function.and_then(|function| state.module.get_function(function));
+        let has_reads = variables.touches.values().any(|touch| touch.read.is_some());
+        let Some(function) = function.filter(|_| has_reads && state.error.is_none()) else { return };
+        self.plan_joins(function, &variables);
+        self.walk(variables.types.len());
+        let phis = self.wanted_phis(state, &variables.types, same);
+        self.make_phis(state, phis, same);
     }
 
-    fn value_in(&mut self, body: usize, var: Var, block: Block) -> Id {
-        if let Some(&value) = self.bodies[body].variables.values.get(&(var, block)) {
-            return value;
+    fn plan_joins(&mut self, function: FunctionRef<'_>, variables: &Variables) {
+        self.cfg.rebuild(function, Default::default());
+        self.dominators.rebuild(&self.cfg);
+        self.touches.clear();
+        self.touches.extend(variables.touches.iter().filter_map(|(&(variable, block), &what)| {
+            let node = self.cfg.node(function.module().get_block(block)?)?;
+            Some(Placed { node, variable: variable as usize, what })
+        }));
+        self.touches.sort_by_key(|touch| touch.variable);
+        self.joins.clear();
+        let mut frontiers = Frontiers::new(&self.cfg, &self.dominators);
+        for touches in self.touches.chunk_by(|one, other| one.variable == other.variable) {
+            let Placed { node: first, variable, what } = touches[0];
+            let is_within = |node| self.dominators.dominates(first, node);
+            // Where the declaration dominates all, no read is reached from around it.
+            let is_scoped = what.read.is_none() && touches.iter().all(|touch| is_within(touch.node));
+            let assigned = touches.iter().filter(|touch| touch.what.set.is_some()).map(|touch| touch.node);
+            frontiers.iterate(assigned, |node| {
+                let may_be_read = !is_scoped || node != first && is_within(node);
+                self.joins.extend(may_be_read.then_some(Placed { node, variable, what: None }));
+                may_be_read
+            });
         }
-        let id = self.define(At::Start(block), Op::Phi, var.ty.0, &[]);
-        let variables = &mut self.bodies[body].variables;
-        variables.values.insert((var, block), id);
-        variables.phis.push(Phi { id, var, block, incoming: Vec::new() });
-        id
+        self.touches.sort_unstable_by_key(|touch| (touch.node, touch.variable));
+        self.joins.sort_unstable_by_key(|join| (join.node, join.variable));
     }
 
-    pub fn complete_phis(&mut self, body: usize, same: &mut Replacements) {
+    /// Finds what reaches each read and each join. An unreachable block is entered with no values.
+    fn walk(&mut self, variables: usize) {
+        let Self { cfg, dominators, touches, joins, inputs, reads, wanted } = self;
+        let unreachable = cfg.graph().node_indices().filter(|&node| !dominators.is_reachable(node));
+        let (mut current, mut undo) = (vec![Source::Undefined; variables], Vec::<Placed<Source>>::new());
+        inputs.clear();
+        for node in dominators.tree_order().iter().copied().chain(unreachable) {
+            while let Some(old) = undo.pop_if(|old| !dominators.dominates(old.node, node)) {
+                current[old.variable] = old.what;
+            }
+            let mut assign = |current: &mut [Source], variable: usize, source| {
+                undo.push(Placed { node, variable, what: std::mem::replace(&mut current[variable], source) });
+            };
+            at(joins, node).for_each(|join| assign(&mut current, joins[join].variable, Source::Join(join)));
+            for &Placed { variable, what: Touch { read, set }, .. } in &touches[at(touches, node)] {
+                match (read, current[variable]) {
+                    (Some(_), Source::Join(join)) if joins[join].node == node => {
+                        joins[join].what = read;
+                        wanted.push(join);
+                    }
+                    (Some(phi), source) => reads.push((phi, variable, source)),
+                    (None, _) => {}
+                }
+                set.into_iter().for_each(|value| assign(&mut current, variable, Source::Value(value)));
+            }
+            for join in cfg.successors(node).flat_map(|next| at(joins, next)) {
+                inputs.push(Input { join, from: node, source: current[joins[join].variable] });
+            }
+        }
+        inputs.sort_unstable_by_key(|input| (input.join, input.from));
+    }
+
+    /// The joins that some read depends on, in the order of the blocks.
+    fn wanted_phis(&mut self, state: &mut State, types: &[Id], same: &mut Replacements) -> Vec<Phi> {
         let mut phis = Vec::new();
-        while let Some(mut phi) = self.bodies[body].variables.phis.pop() {
-            let mut predecessors: Vec<_> =
-                self.module.block(phi.block).predecessors().map(|from| (from.handle(), from.id().id())).collect();
-            predecessors.dedup();
-            phi.incoming =
-                predecessors.into_iter().map(|(from, label)| [self.value_in(body, phi.var, from), label]).collect();
-            phis.push(phi);
+        while let Some((read, variable, source)) = self.reads.pop() {
+            let value = self.value_of(state, source, types[variable]);
+            give_way(state, same, read, Some(value), types[variable]);
         }
-        phis.sort_by_key(|phi| self.module.block(phi.block).number());
+        while let Some(join) = self.wanted.pop() {
+            let Placed { node, variable, what: Some(id) } = self.joins[join] else { continue };
+            let (ty, first) = (types[variable], self.inputs.partition_point(|input| input.join < join));
+            let incoming = (first..first + self.cfg.predecessors(node).count())
+                .map(|input| (self.value_of(state, self.inputs[input].source, ty), self.inputs[input].from));
+            phis.push(Phi { id, ty, join, incoming: incoming.collect() });
+        }
+        phis.sort_unstable_by_key(|phi| phi.join);
+        phis
+    }
 
+    fn value_of(&mut self, state: &mut State, source: Source, ty: Id) -> Id {
+        match source {
+            Source::Undefined => state.intern(Op::Undef, ty, &[]),
+            Source::Value(id) => id,
+            Source::Join(join) => *self.joins[join].what.get_or_insert_with(|| {
+                self.wanted.push(join);
+                state.module.fresh_id()
+            }),
+        }
+    }
+
+    fn make_phis(&self, state: &mut State, mut phis: Vec<Phi>, same: &mut Replacements) {
+        // A phi that gives way may leave another with only one value.
         let mut changed = true;
         while std::mem::take(&mut changed) {
             phis.retain(|phi| {
-                let mut others =
-                    phi.incoming.iter().map(|&[value, _]| same.find(value)).filter(|&value| value != phi.id);
+                let taken = phi.incoming.iter().filter(|&&(_, from)| self.dominators.is_reachable(from));
+                let mut others = taken.map(|&(value, _)| same.find(value)).filter(|&value| value != phi.id);
                 let first = others.next();
-                let needed = others.any(|value| Some(value) != first);
-                if !needed {
-                    same.add(phi.id, first.unwrap_or_else(|| self.intern(Op::Undef, phi.var.ty.0, &[])));
+                let is_needed = others.any(|value| Some(value) != first);
+                if !is_needed {
+                    give_way(state, same, phi.id, first, phi.ty);
                     changed = true;
                 }
-                needed
+                is_needed
             });
         }
+        let mut words = Vec::new();
         for phi in phis {
-            let incoming = phi.incoming.iter().flat_map(|&[value, label]| [same.find(value).0, label.0]);
-            let words: Vec<u32> = [phi.var.ty.0.0, phi.id.0].into_iter().chain(incoming).collect();
-            if let Some(inst) = self.module.id(phi.id).def().map(|inst| inst.handle()) {
-                let outcome = self.module.replace(inst, Op::Phi, &words);
-                self.check(Op::Phi, outcome);
-            }
-        }
-    }
-
-    /// Replaces each value by what it stands for, and removes its definition.
-    pub fn substitute(&mut self, mut same: Replacements) {
-        for at in 0..same.0.len() {
-            let old = *same.0.get_index(at).expect("no entry is removed").0;
-            let outcome = self.module.replace_all_uses(old, same.find(old));
-            self.check(Op::Phi, outcome);
-            if let Some(inst) = self.module.id(old).def().map(|inst| inst.handle()) {
-                self.module.remove(inst);
+            words.clear();
+            let label = |node| self.cfg.block(&state.module, node).id().id().0;
+            words.extend(phi.incoming.iter().flat_map(|&(value, from)| [same.find(value).0, label(from)]));
+            if let Some(empty) = state.module.id(phi.id).def().map(|inst| inst.handle()) {
+                let outcome = state.module.replace_inputs(empty, Op::Phi, &words);
+                state.check(Op::Phi, outcome);
+            } else {
+                let block = self.cfg.graph()[self.joins[phi.join].node];
+                state.insert(At::Start(block), Op::Phi, &[phi.ty.0, phi.id.0], &words);
             }
         }
     }
 }
 
-/// Values that stand for others, as a forest with path compression.
-#[derive(Default)]
-pub(crate) struct Replacements(indexmap::IndexMap<Id, Id, foldhash::fast::RandomState>);
-
-impl Replacements {
-    /// Ignores what would close a cycle.
-    pub fn add(&mut self, old: Id, new: Id) {
-        if self.find(new) != old {
-            self.0.insert(old, new);
-        }
-    }
-
-    pub fn find(&mut self, mut id: Id) -> Id {
-        let root = std::iter::successors(Some(id), |id| self.0.get(id).copied()).last().unwrap_or(id);
-        while let Some(next) = self.0.get_mut(&id) {
-            id = std::mem::replace(next, root);
-        }
-        root
-    }
+/// Makes a phi stand for a value, or for no value if there is none but itself.
+fn give_way(state: &mut State, same: &mut Replacements, phi: Id, value: Option<Id>, ty: Id) {
+    let value = value.filter(|&value| same.find(value) != phi);
+    same.add(phi, value.unwrap_or_else(|| state.intern(Op::Undef, ty, &[])));
 }

@@ -24,6 +24,26 @@ fn random_graph(seed: u64) -> (Cfg, Dominators) {
 }
 
 #[test]
+fn an_iterated_frontier_is_the_closure_of_frontiers() {
+    for (cfg, tree) in (0..500).map(random_graph) {
+        let mut frontiers = Frontiers::new(&cfg, &tree);
+        for assigning in tree.tree_order().chunks(2) {
+            let mut expected = BTreeSet::new();
+            for _ in 0..cfg.len() {
+                expected = assigning.iter().chain(&expected).flat_map(|&node| frontiers.of(node)).collect();
+            }
+            let mut found = Vec::new();
+            frontiers.iterate(assigning.iter().copied(), |join| {
+                found.push(join);
+                true
+            });
+            found.sort_unstable();
+            assert_eq!(found, Vec::from_iter(expected));
+        }
+    }
+}
+
+#[test]
 fn frontiers_match_their_definition() {
     for (cfg, tree) in (0..500).map(random_graph) {
         let frontiers = Frontiers::new(&cfg, &tree);

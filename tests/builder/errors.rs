@@ -105,6 +105,11 @@ fn unfinished_functions_are_reported_where_they_start() {
 fn variables_keep_their_type_and_their_function() {
     misuse("the variable is u32, but was set to f32", |f| fault(f.set(f.var(1u32), 1.0)));
     misuse("belongs to another function", |f| fault(f.function("f", f.type_void(), &[]).get(f.var(1u32))));
+    misuse("another cursor", |f| {
+        let (x, sum) = (f.var(1u32), f.i_add(1, 2));
+        let inst = f.module().id(sum.id()).def().unwrap().handle();
+        fault(f.before(inst).get(x))
+    });
 }
 
 #[test]

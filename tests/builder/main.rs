@@ -9,6 +9,7 @@ mod errors;
 #[path = "../support/programs/mod.rs"]
 mod programs;
 mod types;
+mod variables;
 
 use pretty_assertions::assert_eq;
 use spirea::Module;

@@ -10,6 +10,10 @@ pub struct Frontiers {
     pairs: Vec<(NodeIndex, NodeIndex)>,
     /// Where each node's pairs start.
     starts: Vec<usize>,
+    /// By node, the number of the last iteration that met it.
+    met_by: Vec<u64>,
+    iterations: u64,
+    pending: Vec<NodeIndex>,
 }
 
 impl Frontiers {
@@ -33,13 +37,33 @@ impl Frontiers {
         let mut starts = vec![0; cfg.len() + 1];
         pairs.iter().for_each(|(node, _)| starts[node.index() + 1] += 1);
         (0..cfg.len()).for_each(|node| starts[node + 1] += starts[node]);
-        Self { pairs, starts }
+        Self { pairs, starts, ..Self::default() }
     }
 
     /// The frontier of a node, in the order of the blocks.
     #[inline]
     pub fn of(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
         self.pairs[self.starts[node.index()]..self.starts[node.index() + 1]].iter().map(|&(_, join)| join)
+    }
+
+    /// Visits the iterated frontier of some nodes: the joins that need a phi for a variable that those assign.
+    ///
+    /// Each join is visited once. One for which `visit` gives false does not count as an assignment itself.
+    pub fn iterate(
+        &mut self,
+        assigning: impl IntoIterator<Item = NodeIndex>,
+        mut visit: impl FnMut(NodeIndex) -> bool,
+    ) {
+        let (mut met_by, mut pending) = (std::mem::take(&mut self.met_by), std::mem::take(&mut self.pending));
+        self.iterations += 1;
+        met_by.resize(self.starts.len(), 0);
+        pending.extend(assigning);
+        while let Some(node) = pending.pop() {
+            let is_new =
+                |join: &NodeIndex| std::mem::replace(&mut met_by[join.index()], self.iterations) != self.iterations;
+            pending.extend(self.of(node).filter(is_new).filter(|&join| visit(join)));
+        }
+        (self.met_by, self.pending) = (met_by, pending);
     }
 }
 

@@ -252,7 +252,6 @@ impl Promoter {
         self.phis.clear();
         let mut room = 0;
         let mut frontiers = None;
-        let (mut planned_for, mut pending) = (vec![usize::MAX; flow.cfg.len()], Vec::new());
         for stores in stores.chunk_by(|one, other| one.0 == other.0) {
             let (index, start, room_before) = (stores[0].0, self.phis.len(), room);
             let variable = &mut self.variables[index];
@@ -261,24 +260,19 @@ impl Promoter {
             }
             let frontiers = frontiers.get_or_insert_with(|| Frontiers::new(&flow.cfg, &flow.dominators));
             let is_data = effects.is_plain_data(module.id(variable.ty).as_type());
-            pending.clear();
-            pending.extend(stores.iter().map(|&(_, node)| node));
-            while let Some(node) = pending.pop().filter(|_| variable.is_promoted) {
+            frontiers.iterate(stores.iter().map(|&(_, node)| node), |join| {
                 // Nothing reads the variable where its first store does not dominate.
-                let is_read = |&join: &NodeIndex| {
-                    variable.first_store.is_none_or(|first| first != join && flow.dominators.dominates(first, join))
-                };
-                for join in frontiers.of(node).filter(is_read) {
-                    if std::mem::replace(&mut planned_for[join.index()], index) != index {
-                        let inputs = flow.cfg.predecessors(join).take(budget.min(MAX_PHI_INPUTS) + 1).count();
-                        variable.is_promoted &= is_data && inputs <= budget.min(MAX_PHI_INPUTS);
-                        budget = budget.saturating_sub(inputs);
-                        self.phis.push(Phi { variable: index, node: join, id: None, inputs: room..room });
-                        room += inputs as u32;
-                        pending.push(join);
-                    }
+                let is_read = |first| first != join && flow.dominators.dominates(first, join);
+                if !variable.is_promoted || !variable.first_store.is_none_or(is_read) {
+                    return false;
                 }
-            }
+                let inputs = flow.cfg.predecessors(join).take(budget.min(MAX_PHI_INPUTS) + 1).count();
+                variable.is_promoted = is_data && inputs <= budget.min(MAX_PHI_INPUTS);
+                budget = budget.saturating_sub(inputs);
+                self.phis.push(Phi { variable: index, node: join, id: None, inputs: room..room });
+                room += inputs as u32;
+                variable.is_promoted
+            });
             if !variable.is_promoted {
                 self.phis.truncate(start);
                 room = room_before;
