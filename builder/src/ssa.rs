@@ -168,7 +168,7 @@ impl Resolver {
     }
 
     fn make_phis(&self, state: &mut State, mut phis: Vec<Phi>, same: &mut Replacements) {
-        // A phi that gives way may leave another with only one value.
+        // A phi that gives way may leave an earlier or a later one with one value, so the passes alternate.
         let mut changed = true;
         while std::mem::take(&mut changed) {
             phis.retain(|phi| {
@@ -182,7 +182,9 @@ impl Resolver {
                 }
                 is_needed
             });
+            phis.reverse();
         }
+        phis.sort_unstable_by_key(|phi| phi.join);
         let mut words = Vec::new();
         for phi in phis {
             words.clear();

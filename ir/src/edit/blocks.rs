@@ -8,7 +8,7 @@ impl Module {
     /// Moves `first` and all that follows it into a new block, to which the old one then branches.
     ///
     /// Lines and scopes are kept. A loop header keeps its `OpLoopMerge`, and a loop of one block gets the new block
-    /// as its continue target.
+    /// as its continue target. This takes time for what it moves and, where there are lines, for what it leaves.
     pub fn split_block(&mut self, first: Inst) -> Result<Block, Fault> {
         let markers = if self.may_have_markers() { Markers::at(self.inst(first)) } else { Markers::default() };
         self.split_block_under(first, markers)

@@ -115,10 +115,10 @@ impl Module {
                     (model.addressing_model(), model.memory_model());
             }
             // An entry point that an edit rewrites keeps its place in the list.
-            Op::EntryPoint | Op::ConditionalEntryPointINTEL
-                if !self.is_edited() || !self.facts.entry_points.contains(&handle) =>
-            {
-                self.facts.entry_points.push(handle);
+            Op::EntryPoint | Op::ConditionalEntryPointINTEL => {
+                if let Err(place) = self.facts.entry_points.binary_search_by_key(&handle.slot(), |known| known.slot()) {
+                    self.facts.entry_points.insert(place, handle);
+                }
             }
             _ => {}
         }

@@ -19,6 +19,12 @@ pub fn run(rounds: u32) -> Result<()> {
     let times = race(rounds, instructions, [&mut || drop(black_box(ours())), &mut || drop(black_box(theirs()))]);
     row("Build and write", &format!("1 of {instructions} instructions"), "rspirv", times, "ns/instruction");
 
+    let [few, many] = [FUNCTIONS / 10, FUNCTIONS].map(|functions| -> Result<f64> {
+        let instructions = spirea::validate_words(&with_variables(functions)?, &options)?.len();
+        Ok(race(rounds, instructions, [&mut || drop(black_box(with_variables(functions)))])[0])
+    });
+    row("Build with variables", &format!("{FUNCTIONS} functions"), "a tenth of them", [many?, few?], "ns/instruction");
+
     let [few, many] =
         [10_000, 100_000].map(|count| (0..rounds).map(|_| time_for_each_type(count)).fold(f64::MAX, f64::min));
     row("Intern distinct types", "100,000", "10,000 of them", [many, few], "ns/type");
@@ -45,6 +51,25 @@ fn ours() -> Result<Vec<u32>> {
             let y = f.f_sub(f.f_add(f.f_mul(x, x), half), x);
             f.if_then(f.f_ord_less_than(y, half), || f.store(item, f.f_mul(y, half)));
         }
+    }
+    Ok(spirea::io::into_words(b.finish_unvalidated()?.module))
+}
+
+/// Loops whose phis the builder places, and literals that it interns. rspirv's builder has neither.
+fn with_variables(functions: u32) -> Result<Vec<u32>> {
+    let b = Builder::new(TargetEnv::SPIRV_1_3);
+    let float = b.scalar::<f32>();
+    let data = b.global("", StorageClass::Private, b.type_array(float, CONSTANTS));
+    for _ in 0..functions {
+        let f = b.function("", float, &[float]);
+        let (sum, scale) = (f.var(0.0f32), f.var(f.parameter(0)));
+        for step in 0..CONSTANTS {
+            f.for_range(step, CONSTANTS, |index| {
+                let x = f.glsl().sin(f.f_mul(f.load(f.access_chain(data, [index])), f.get(scale)));
+                f.if_then(f.f_ord_less_than(x, 0.5f32), || f.set(sum, f.f_add(f.get(sum), x)));
+            });
+        }
+        f.return_value(f.get(sum));
     }
     Ok(spirea::io::into_words(b.finish_unvalidated()?.module))
 }

@@ -65,9 +65,9 @@ fn row(work: &str, modules: &str, peer: &str, [ours, theirs]: [f64; 2], unit: &s
 }
 
 /// The best CPU time of each side, in nanoseconds for each of `instructions`. The sides take turns.
-fn race(rounds: u32, instructions: usize, mut sides: [&mut dyn FnMut(); 2]) -> [f64; 2] {
+fn race<const N: usize>(rounds: u32, instructions: usize, mut sides: [&mut dyn FnMut(); N]) -> [f64; N] {
     const SHORTEST_ROUND: Duration = Duration::from_millis(20);
-    let mut best = [f64::MAX; 2];
+    let mut best = [f64::MAX; N];
     for _ in 0..rounds {
         for (side, best) in sides.iter_mut().zip(&mut best) {
             let (start, mut runs) = (ThreadTime::now(), 0);
