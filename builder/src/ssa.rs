@@ -50,6 +50,25 @@ fn at<T>(list: &[Placed<T>], node: NodeIndex) -> Range<usize> {
     start..start + list[start..].iter().take_while(|placed| placed.node == node).count()
 }
 
+/// What each variable holds at the point that a walk has reached.
+struct Scope {
+    current: Vec<Source>,
+    /// What to go back to on leaving each block's subtree.
+    undo: Vec<Placed<Source>>,
+}
+
+impl Scope {
+    fn assign(&mut self, node: NodeIndex, variable: usize, source: Source) {
+        self.undo.push(Placed { node, variable, what: std::mem::replace(&mut self.current[variable], source) });
+    }
+
+    fn apply(&mut self, touch: &Placed<Touch>) {
+        if let Some(value) = touch.what.set {
+            self.assign(touch.node, touch.variable, Source::Value(value));
+        }
+    }
+}
+
 /// Works on one function at a time, and keeps its memory for the next.
 #[derive(Default)]
 pub(crate) struct Resolver {
@@ -106,36 +125,48 @@ impl Resolver {
         self.joins.sort_unstable_by_key(|join| (join.node, join.variable));
     }
 
-    /// Finds what reaches each read and each join. An unreachable block is entered with no values.
+    /// Finds what reaches each read and each join.
     fn walk(&mut self, variables: usize) {
-        let Self { cfg, dominators, touches, joins, inputs, reads, wanted } = self;
-        let unreachable = cfg.graph().node_indices().filter(|&node| !dominators.is_reachable(node));
-        let (mut current, mut undo) = (vec![Source::Undefined; variables], Vec::<Placed<Source>>::new());
-        inputs.clear();
-        for node in dominators.tree_order().iter().copied().chain(unreachable) {
-            while let Some(old) = undo.pop_if(|old| !dominators.dominates(old.node, node)) {
-                current[old.variable] = old.what;
+        let mut scope = Scope { current: vec![Source::Undefined; variables], undo: Vec::new() };
+        self.inputs.clear();
+        for place in 0..self.dominators.tree_order().len() {
+            let node = self.dominators.tree_order()[place];
+            while let Some(old) = scope.undo.pop_if(|old| !self.dominators.dominates(old.node, node)) {
+                scope.current[old.variable] = old.what;
             }
-            let mut assign = |current: &mut [Source], variable: usize, source| {
-                undo.push(Placed { node, variable, what: std::mem::replace(&mut current[variable], source) });
-            };
-            at(joins, node).for_each(|join| assign(&mut current, joins[join].variable, Source::Join(join)));
-            for &Placed { variable, what: Touch { read, set }, .. } in &touches[at(touches, node)] {
-                match (read, current[variable]) {
-                    (Some(_), Source::Join(join)) if joins[join].node == node => {
-                        joins[join].what = read;
-                        wanted.push(join);
-                    }
-                    (Some(phi), source) => reads.push((phi, variable, source)),
-                    (None, _) => {}
+            self.visit(node, &mut scope);
+        }
+        // An unreachable block may use any value above it, while pointers and images have no `OpUndef`.
+        if self.dominators.tree_order().len() < self.cfg.len() {
+            scope.current.fill(Source::Undefined);
+            for node in self.cfg.graph().node_indices() {
+                if self.dominators.is_reachable(node) {
+                    self.touches[at(&self.touches, node)].iter().for_each(|touch| scope.apply(touch));
+                } else {
+                    self.visit(node, &mut scope);
                 }
-                set.into_iter().for_each(|value| assign(&mut current, variable, Source::Value(value)));
-            }
-            for join in cfg.successors(node).flat_map(|next| at(joins, next)) {
-                inputs.push(Input { join, from: node, source: current[joins[join].variable] });
             }
         }
-        inputs.sort_unstable_by_key(|input| (input.join, input.from));
+        self.inputs.sort_unstable_by_key(|input| (input.join, input.from));
+    }
+
+    fn visit(&mut self, node: NodeIndex, scope: &mut Scope) {
+        let Self { cfg, touches, joins, inputs, reads, wanted, .. } = self;
+        at(joins, node).for_each(|join| scope.assign(node, joins[join].variable, Source::Join(join)));
+        for touch in &touches[at(touches, node)] {
+            match (touch.what.read, scope.current[touch.variable]) {
+                (Some(phi), Source::Join(join)) if joins[join].node == node => {
+                    joins[join].what = Some(phi);
+                    wanted.push(join);
+                }
+                (Some(phi), source) => reads.push((phi, touch.variable, source)),
+                (None, _) => {}
+            }
+            scope.apply(touch);
+        }
+        for join in cfg.successors(node).flat_map(|next| at(joins, next)) {
+            inputs.push(Input { join, from: node, source: scope.current[joins[join].variable] });
+        }
     }
 
     /// The joins that some read depends on, in the order of the blocks.

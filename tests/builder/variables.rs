@@ -108,3 +108,15 @@ fn the_blocks_between_an_assignment_and_a_read_take_no_ids() {
     let bound = b.finish().unwrap().header().bound;
     assert!(bound < 6 * COUNT, "the bound is {bound}");
 }
+
+#[test]
+fn a_pointer_stays_a_pointer_in_code_that_nothing_reaches() {
+    let b = vulkan();
+    let f = crate::compute(&b);
+    let before = f.var(f.local(b.scalar::<u32>()));
+    f.if_else(true, || f.return_(), || f.return_());
+    let after = f.var(f.local(b.scalar::<u32>()));
+    f.if_then(true, || f.store(f.get(before), f.load(f.get(after))));
+    let module = b.finish().unwrap();
+    assert_eq!(module.instructions().filter(|inst| inst.opcode() == Op::Undef).count(), 0);
+}
