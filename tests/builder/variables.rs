@@ -120,3 +120,19 @@ fn a_pointer_stays_a_pointer_in_code_that_nothing_reaches() {
     let module = b.finish().unwrap();
     assert_eq!(module.instructions().filter(|inst| inst.opcode() == Op::Undef).count(), 0);
 }
+
+#[test]
+fn a_decoration_on_a_read_or_a_forward_value_reaches_the_value() {
+    let b = vulkan();
+    let f = crate::compute(&b);
+    let (sum, product, later) = (f.i_add(1, 2), f.i_mul(1, 2), f.forward(b.scalar::<i32>()));
+    let (index, fixed) = (f.var(sum), f.var(7));
+    f.resolve(later, product);
+    b.decorate(later, Decoration::NonUniform);
+    for variable in [index, index, fixed] {
+        f.if_then(true, || b.decorate(f.get(variable), Decoration::NonUniform));
+    }
+    let module = b.finish().unwrap();
+    let decorated = module.instructions().filter_map(|inst| Some(inst.cast::<view::Decorate>()?.target().id()));
+    assert_eq!(decorated.collect::<Vec<_>>(), [product.id(), sum.id()]);
+}
