@@ -41,7 +41,6 @@ impl Pool {
         if self.tags.len() <= start + results.len() + inputs.len() + SPARE_TAGS {
             self.grow(start + results.len() + inputs.len());
         }
-        // One check for room, and no call to copy these few words.
         // These are a few words, which a call to copy them would take longer over.
         match (results, inputs) {
             (&[ty, id], &[a]) => self.words.extend_from_slice(&[first, ty, id, a]),
