@@ -1,6 +1,5 @@
 //! Reading and writing the files that the command line names. `-` is standard input or output.
 
-use anstream::{ColorChoice, adapter::strip_str};
 use anyhow::{Context, Result};
 use spirea::io::binary::MAX_BYTES;
 use std::fs::{self, File};
@@ -122,10 +121,7 @@ pub fn complain(text: &str) -> Result<()> {
     if text.is_empty() {
         return Ok(());
     }
-    let mut stream = anstream::stderr().lock();
-    // The stream would drop colours too, but with one write for each piece between them.
-    let plain = (stream.current_choice() == ColorChoice::Never).then(|| strip_str(text).to_string());
-    let outcome = stream.write_all(plain.as_deref().unwrap_or(text).as_bytes());
+    let outcome = anstream::stderr().lock().write_all(text.as_bytes());
     outcome.or_else(forgive_closed_pipe).context("cannot write to standard error")
 }
 

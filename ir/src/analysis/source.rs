@@ -96,9 +96,7 @@ impl<'m> SourceLine<'m> {
             None => shader_debug::DebugLine(self.marker).source().cast::<shader_debug::DebugSource>()?.file(),
         };
         let bytes = file.users().find_map(first_text).and_then(joined_text)?;
-        Some(
-            String::from_utf8(bytes).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned()),
-        )
+        Some(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     /// The text of the line, if the module embeds the file. `#line` directives in it are followed.
