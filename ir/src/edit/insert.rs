@@ -60,10 +60,10 @@ impl Module {
     /// each call is compiled in place. The id is 0 where there is no result.
     #[inline(always)]
     pub fn append(&mut self, block: Block, opcode: Op, ty: Option<Id>, inputs: &[u32]) -> Result<(Inst, Id), Fault> {
-        let (Step { index, part, .. }, results) = (*Step::of(opcode), 2 * u8::from(ty.is_some()));
+        let Step { index, part, .. } = *Step::of(opcode);
         let is_usual = index == Index::None
             && part != Part::Structural
-            && Template::for_opcode(opcode).results == results
+            && Template::for_opcode(opcode).results == 2 * u8::from(ty.is_some())
             && self.ids.ends_at(Id(self.header.bound));
         if !is_usual {
             std::hint::cold_path();
@@ -71,21 +71,16 @@ impl Module {
             let inst = self.insert_parts(At::End(block), opcode, results.as_ref().map_or(&[], |it| it), inputs)?;
             return Ok((inst, Id(results.map_or(0, |[_, id]| id))));
         }
-        let inst = self.insts.vacancy();
         let (data, id) = match ty {
             Some(ty) => {
                 let id = self.fresh_id();
-                let mut data = self.push_words(opcode, &[ty.0, id.0], inputs)?;
-                data.ty = self.link_use(data.start, ty).type_slot();
-                self.ids[id].define(inst, &data);
-                (data, id)
+                (self.push_words(opcode, &[ty.0, id.0], inputs)?, id)
             }
             None => (self.push_words(opcode, &[], inputs)?, Id(0)),
         };
-        for (at, &word) in (data.start + u32::from(results)..).zip(inputs) {
-            if self.pool.is_id_use(at) {
-                self.link_use(at, Id(word));
-            }
+        let (data, inst) = (self.link_uses::<true>(data), self.insts.vacancy());
+        if ty.is_some() {
+            self.ids[id].define(inst, &data);
         }
         self.pool.set_owner(data.start, inst);
         let (previous, parent) = (std::mem::replace(&mut self.blocks[block].last, inst), Link::from(block).into());

@@ -65,7 +65,7 @@ impl Module {
     fn redirect(&mut self, at: u32, new: Id) {
         self.unlink_use(at);
         self.pool.words[at as usize] = new.0;
-        self.link_use(at, new);
+        self.pool.chains.link::<true>(at, &mut self.ids[new]);
         let data = &self.insts[self.pool.owner_of_word(at)];
         // A condition, a selector or a returned value is no part of the control-flow graph.
         let is_value = at == data.start && data.opcode != Op::Branch && data.opcode.is_terminator();

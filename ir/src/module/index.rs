@@ -133,14 +133,6 @@ impl Module {
         }
     }
 
-    /// Makes the word at a pool position, which is in no chain, the last use of `id`.
-    #[inline(always)]
-    pub(crate) fn link_use(&mut self, at: u32, id: Id) -> &IdEntry {
-        let entry = &mut self.ids[id];
-        self.pool.chains.link::<true>(at, entry);
-        entry
-    }
-
     /// Takes the use at a pool position out of its id's chain.
     #[inline]
     pub(crate) fn unlink_use(&mut self, at: u32) {
