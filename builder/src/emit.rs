@@ -119,6 +119,7 @@ impl Operands<'_> {
             let import = self.state.import(set);
             self.state.words.splice(..0, [import.0, number]);
         }
+        // The arms differ in type, so that code with a result and code without are compiled apart.
         result.wrap(match ty {
             Some(ty) => self.state.emit_words(self.body, opcode, ty),
             None => self.state.emit_words(self.body, opcode, None),

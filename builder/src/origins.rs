@@ -15,15 +15,13 @@ pub(crate) struct Origins {
     listed: Vec<Option<Origin>>,
     /// Where each page's list starts.
     pages: Vec<usize>,
-    /// The last of those.
-    page: usize,
     /// The codes that were given last, by the low bits of the origin's address. Each is only a guess.
     recent: [u8; 128],
 }
 
 impl Default for Origins {
     fn default() -> Self {
-        Self { codes: Vec::new(), listed: Vec::new(), pages: Vec::new(), page: 0, recent: [0; _] }
+        Self { codes: Vec::new(), listed: Vec::new(), pages: Vec::new(), recent: [0; _] }
     }
 }
 
@@ -40,13 +38,13 @@ impl Origins {
     #[inline(always)]
     fn push(&mut self, origin: Option<Origin>) {
         if self.codes.len().is_multiple_of(PAGE) {
-            self.page = self.listed.len();
-            self.pages.push(self.page);
+            self.pages.push(self.listed.len());
         }
+        let page = self.pages[self.codes.len() / PAGE];
         let address = |origin: Option<Origin>| origin.map_or(0, |origin| std::ptr::from_ref(origin).addr());
         let guess = &mut self.recent[address(origin) / align_of::<Location<'_>>() % self.recent.len()];
-        if self.listed.get(self.page + usize::from(*guess)).is_none_or(|&known| address(known) != address(origin)) {
-            *guess = (self.listed.len() - self.page) as u8;
+        if self.listed.get(page + usize::from(*guess)).is_none_or(|&known| address(known) != address(origin)) {
+            *guess = (self.listed.len() - page) as u8;
             self.listed.push(origin);
         }
         self.codes.push(*guess);
